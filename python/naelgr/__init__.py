@@ -1,0 +1,1 @@
+"""Find pulses in radio samples and name their modulation."""

@@ -1,0 +1,122 @@
+"""Array types, FFTs and the compiler settings that every stage shares."""
+
+import bisect
+import functools
+import math
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+import pyfftw
+from numpy.typing import NDArray
+
+Samples = NDArray[np.complex64]
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Few distinct sizes, so that nearly every transform finds its plan already made.
+_FAST_SIZES = sorted(m << shift for m in (16, 18, 20, 21, 24, 25, 28, 30) for shift in range(28))
+_LARGEST_KEPT_PLAN = 1 << 16
+# NaN and infinity keep their meaning; the rest lets loops vectorise.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+
+def compiled(function: Function) -> Function:
+    """Compile with numba: cached on disk, and run without the GIL."""
+    options = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+    return cast(Function, numba.njit(**options)(function))
+
+
+def fast_size(least: float) -> int:
+    """The smallest quick FFT size that holds `least` points."""
+    return _FAST_SIZES[bisect.bisect_left(_FAST_SIZES, least)]
+
+
+def new_plan(shape: tuple[int, ...], inverse: bool = False) -> pyfftw.FFTW:
+    """An unscaled FFT along the last axis, with buffers of its own."""
+    return pyfftw.FFTW(
+        pyfftw.empty_aligned(shape, np.complex64),
+        pyfftw.empty_aligned(shape, np.complex64),
+        direction="FFTW_BACKWARD" if inverse else "FFTW_FORWARD",
+        flags=["FFTW_ESTIMATE"],  # measured plans would round differently from run to run
+    )
+
+
+class _ThreadPlans(threading.local):
+    def __init__(self) -> None:
+        self.get = functools.lru_cache(maxsize=256)(new_plan)
+
+
+_plans = _ThreadPlans()
+
+
+def plan(shape: tuple[int, ...], inverse: bool = False) -> pyfftw.FFTW:
+    """This thread's plan for `shape`. Its buffers hold only until the plan's next use."""
+    make = _plans.get if math.prod(shape) <= _LARGEST_KEPT_PLAN else new_plan
+    return make(shape, inverse)
+
+
+def fft(values: NDArray[Any], size: int | None = None, inverse: bool = False) -> Samples:
+    """Unscaled FFT along the last axis, padded with zeros to `size`."""
+    count = values.shape[-1]
+    transform = plan((*values.shape[:-1], size or count), inverse)
+    buffer = transform.input_array
+    buffer[..., :count] = values
+    buffer[..., count:] = 0
+    transform.execute()
+    return cast(Samples, transform.output_array.copy())
+
+
+def filtered(samples: Samples, response: NDArray[Any]) -> Samples:
+    """Pass samples through a frequency response, given at the bins of a longer FFT."""
+    spectrum = fft(samples, len(response)) * response
+    return fft(spectrum, inverse=True)[: len(samples)] / np.float32(len(response))
+
+
+@compiled
+def power(samples: Samples) -> Floats:
+    """|x|² of each sample."""
+    squares = np.empty(samples.size, np.float32)
+    for n in range(samples.size):
+        squares[n] = samples[n].real ** 2 + samples[n].imag ** 2
+    return squares
+
+
+@compiled
+def running_sum(values: Floats) -> Floats:
+    """Sums such that `values[a:b].sum()` is `sums[b] - sums[a]`."""
+    sums = np.zeros(values.size + 1)
+    total = 0.0
+    for n in range(values.size):
+        total += values[n]
+        sums[n + 1] = total
+    return sums
+
+
+@compiled
+def shift(samples: Samples, frequency: float, phase: float = 0.0) -> Samples:
+    """Move samples up by `frequency` cycles a sample, from a first phase in radians."""
+    moved = np.empty_like(samples)
+    step = np.exp(2j * np.pi * frequency)
+    turn = np.exp(1j * phase)
+    for n in range(samples.size):
+        moved[n] = samples[n] * turn
+        turn *= step
+    return moved
+
+
+def phasor(phase: Floats) -> Samples:
+    """exp(j·phase), several times as fast as NumPy's complex exponential."""
+    turns = phase / (2 * np.pi)
+    angle = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
+    result = np.empty(angle.shape, np.complex64)
+    result.real, result.imag = np.cos(angle), np.sin(angle)
+    return result
+
+
+def decibels(ratio: float) -> float:
+    """A power ratio in dB, finite even at zero."""
+    return 10 * math.log10(max(ratio, 1e-30))

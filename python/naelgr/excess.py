@@ -1,0 +1,67 @@
+"""Likelihood tests for power that stands above the noise, in time or in frequency."""
+
+import math
+
+import numpy as np
+
+from .dsp import Floats, compiled, running_sum
+
+# Above this level over the noise, a burst's skirts and ringing stop counting as part of it.
+DYNAMIC_RANGE = 40.0
+
+
+@compiled
+def excess_evidence(total: float, cells: float) -> float:
+    """Log likelihood ratio that `cells` independent unit-noise powers with this sum hold signal."""
+    if total <= cells:
+        return 0.0
+    return total - cells - cells * math.log(total / cells)
+
+
+@compiled
+def break_even(level: float) -> float:
+    """The power at which a cell is as likely to be unit noise as to have the mean `level`."""
+    level = max(level, 1.02)
+    return level * math.log(level) / (level - 1)
+
+
+@compiled
+def best_run(values: Floats, threshold: float) -> tuple[int, int]:
+    """The run of values with the largest summed excess over `threshold`."""
+    best, first, after = -np.inf, 0, values.size
+    total, began = 0.0, 0
+    for n in range(values.size):
+        if total <= 0:
+            total, began = 0.0, n
+        total += values[n] - threshold
+        if total > best:
+            best, first, after = total, began, n + 1
+    return first, after
+
+
+@compiled
+def find_edges(powers: Floats, cells_a_value: float, doubt: float) -> tuple[int, int]:
+    """Where a burst starts and ends among powers whose noise has unit mean.
+
+    Each edge moves outward for as long as that costs under `doubt` nats of likelihood.
+    """
+    sums = running_sum(powers)
+    first, after = 0, powers.size
+    floor = level = threshold = 1.0
+    for _ in range(3):
+        mean = (sums[after] - sums[first]) / (after - first)
+        floor = max(1.0, mean / DYNAMIC_RANGE)
+        level = max(mean / floor, 1.02)
+        threshold = floor * break_even(level)
+        first, after = best_run(powers, threshold)
+    allowed = doubt * floor / (cells_a_value * (1 - 1 / level))
+    start, end = first, after
+    for n in range(first):
+        if threshold * (first - n) - (sums[first] - sums[n]) < allowed:
+            start = n
+            break
+    for n in range(powers.size, after, -1):
+        if threshold * (n - after) - (sums[n] - sums[after]) < allowed:
+            end = n
+            break
+    return start, end

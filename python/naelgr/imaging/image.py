@@ -1,0 +1,66 @@
+"""The picture of a burst that the networks read."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..dsp import Floats, Samples, compiled, fast_size, fft
+from ..errors import InputError, in_range, positive
+from .band import Band, measure_band, zoom
+from .cwd import choi_williams
+from .locate import Place
+
+
+@dataclass(frozen=True)
+class ImageRecipe:
+    """How images are made. Weights are good only for the recipe they were trained on."""
+
+    size: int = 64  # rows and columns
+    sigma: float = 10.0  # of the Choi-Williams kernel
+    margin: float = 1.5  # the image's height over the burst's bandwidth
+
+    def __post_init__(self) -> None:
+        if self.size not in (64, 128, 256, 512):
+            raise InputError(f"the image size must be 64, 128, 256 or 512, not {self.size}")
+        positive("sigma", self.sigma)
+        in_range("margin", self.margin, 1, 8)
+
+
+def band_and_image(window: Samples, place: Place, recipe: ImageRecipe) -> tuple[Band, Floats]:
+    """The burst's band, and its image: time across, frequency upward, zero mean, unit variance."""
+    length = place.end - place.start
+    spectrum = fft(window[place.start : place.end], fast_size(length))
+    size = len(spectrum)
+    band = measure_band(spectrum, length, place.noise, place.room, place.center)
+    cycles = recipe.margin * band.width * size
+    per_column = math.ceil(2 * cycles / recipe.size)
+    count = recipe.size * (per_column if per_column <= 16 else fast_size(per_column))
+    clear = 2 * min(band.center - place.room[0], place.room[1] - band.center)
+    kept = count // 2 if place.room == (-0.5, 0.5) else min(count // 2, math.ceil(clear * size))
+    zoomed = zoom(spectrum, round(band.center * size), max(kept, 1), count)
+    _normalise(zoomed)
+    image = choi_williams(zoomed, recipe.size, recipe.size, recipe.sigma)
+    _standardise(image.ravel())
+    return band, image
+
+
+@compiled
+def _normalise(samples: Samples) -> None:
+    """Keep lag products within float32, whatever the level."""
+    peak = np.float32(1e-30)
+    for sample in samples:
+        peak = max(peak, abs(sample.real), abs(sample.imag))
+    samples *= np.float32(1) / peak
+
+
+@compiled
+def _standardise(pixels: Floats) -> None:
+    total = squares = 0.0
+    for pixel in pixels:
+        total += pixel
+        squares += pixel * pixel
+    mean = total / pixels.size
+    gain = 1 / math.sqrt(max(squares / pixels.size - mean * mean, 1e-12))
+    for n in range(pixels.size):
+        pixels[n] = (pixels[n] - mean) * gain

@@ -1,0 +1,121 @@
+"""Find the one burst in a window of samples, with nothing known of the noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..dsp import Floats, Samples, compiled, fast_size, fft, plan, power
+from ..excess import excess_evidence, find_edges
+from .band import measure_band, zoom
+
+_EDGE_DOUBT = 2.5  # nats
+_CLEAR_EVIDENCE = 35.0  # nats
+_QUIETEST = 1e-7  # of the window's power: the noise assumed in a noise-free window
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a burst lies in a window. Frequencies are in cycles a sample."""
+
+    start: int
+    end: int
+    noise: Floats  # density in equal bands from -1/2 upward, as power a sample
+    room: tuple[float, float] = (-0.5, 0.5)  # the frequencies that no other burst occupies
+    center: float | None = None  # where it is known
+
+
+def locate(window: Samples, center: float | None = None) -> Place:
+    """The edges of the burst in `window`, set wide where the noise leaves them in doubt."""
+    cells = _spectrogram(window)
+    noise = np.array([max(_noise_level(cells.ravel()), _QUIETEST * float(cells.mean()), 1e-30)])
+    first, after = _stretch_with_signal(cells, noise[0])
+    frame = cells.shape[1]
+    start, end = first * frame, len(window) if after == len(cells) else after * frame
+    for _ in range(3):
+        searched = end - start
+        first, after = _edges(window[start:end], noise, center)
+        start, end = start + first, start + after
+        if end - start > 0.6 * searched or end - start < 32:
+            break
+    return Place(start, end, noise, center=center)
+
+
+def _edges(window: Samples, noise: Floats, center: float | None) -> tuple[int, int]:
+    length = len(window)
+    spectrum = fft(window, fast_size(length + length // 16))
+    size = len(spectrum)
+    band = measure_band(spectrum, length, noise, center=center)
+    # A strong burst can spare SNR for a wider filter, which keeps its edges sharp.
+    kept = min(size, round(max(band.width * size, band.energy / 8, 16)))
+    count = fast_size(min(2 * kept, size))
+    powers = power(zoom(spectrum, round(band.center * size), kept, count))
+    inside = powers[: max(1, round(length * count / size))]
+    first, after = find_edges(inside / np.float32(noise[0] * kept / size), kept / count, _EDGE_DOUBT)
+    if band.energy < 60 + 3 * np.sqrt(kept):
+        return 0, length  # too faint to overrule the caller's own cut
+    end = length if after == len(inside) else round(after * size / count)
+    start = min(round(first * size / count), length - 1)
+    return start, max(end, start + 1)
+
+
+def _spectrogram(window: Samples) -> Floats:
+    """Frames short enough that even a sweep across the whole band leaves most cells to noise."""
+    frame = 16 if len(window) < 512 else 32 if len(window) < 2048 else 64
+    frames = max(1, len(window) // frame)
+    transform = plan((fast_size(frames), frame))
+    _fill_frames(window, transform.input_array)
+    transform.execute()
+    return power(transform.output_array[:frames].ravel()).reshape(frames, frame)
+
+
+@compiled
+def _fill_frames(window: Samples, out: Samples) -> None:
+    frame = out.shape[1]
+    taper = np.sin(np.pi * (np.arange(frame) + 0.5) / frame) * np.sqrt(2 / frame)
+    out[:] = 0
+    for row in range(min(out.shape[0], max(1, window.size // frame))):
+        for n in range(min(frame, window.size)):
+            out[row, n] = window[row * frame + n] * np.float32(taper[n])
+
+
+@compiled
+def _noise_level(cells: Floats) -> float:
+    """The mean of the exponential law that fits the weaker cells."""
+    cutoff, mean_below_cutoff = np.float32(3.0), 0.8428
+    level = float(cells.mean())
+    for _ in range(40):
+        limit = cutoff * np.float32(level)
+        total = count = np.float32(0)
+        for cell in cells:
+            total += cell if cell <= limit else np.float32(0)
+            count += np.float32(1) if cell <= limit else np.float32(0)
+        level, previous = total / max(count, 1) / mean_below_cutoff, level
+        if level > 0.995 * previous:
+            break
+    return level
+
+
+@compiled
+def _stretch_with_signal(cells: Floats, noise: float) -> tuple[int, int]:
+    """The frames around a burst that fills little of the window; otherwise all of them."""
+    frames, bins = cells.shape
+    found = [(0.0, 0, frames)]
+    by_time = cells / np.float32(noise)
+    span = 1
+    while frames >= 128 and by_time.shape[0] >= 2:
+        for row in range(by_time.shape[0] - 1):
+            boxes = by_time[row] + by_time[row + 1]
+            evidence, count = 0.0, bins
+            while count:
+                most = boxes[:count].max()
+                evidence = max(evidence, excess_evidence(most, 2 * span * bins // count))
+                count //= 2
+                for n in range(count):
+                    boxes[n] = boxes[2 * n] + boxes[2 * n + 1]
+            if evidence > _CLEAR_EVIDENCE:
+                found.append((evidence, (row - 2) * span, (row + 4) * span))
+        by_time = by_time[:-1:2] + by_time[1::2]
+        span *= 2
+    least = max(found)[0] / 6
+    kept = [box for box in found if box[0] >= least]
+    return max(0, min([box[1] for box in kept])), min(frames, max([box[2] for box in kept]))

@@ -1,0 +1,1 @@
+"""Rebuild the weights: simulated examples, and the three training stages."""

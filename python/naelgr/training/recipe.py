@@ -1,0 +1,44 @@
+"""Training recipes: YAML files that fix an ensemble's shape, its data and its schedule."""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import msgspec.yaml
+
+from ..errors import InputError
+from ..labels import RADAR_LABELS, UNKNOWN
+from ..networks.model_file import SHIPPED_MODEL, ModelCard
+
+
+class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One network's schedule."""
+
+    examples: Annotated[int, msgspec.Meta(ge=2)]
+    steps: Annotated[int, msgspec.Meta(ge=1)]
+    batch: Annotated[int, msgspec.Meta(ge=2)]
+    learning_rate: Annotated[float, msgspec.Meta(gt=0)]
+    weight_decay: Annotated[float, msgspec.Meta(ge=0)] = 0.02
+
+
+class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Everything that decides the trained weights."""
+
+    seed: Annotated[int, msgspec.Meta(ge=0)]
+    model: ModelCard
+    prn: Stage
+    nan: Stage
+    arn: Stage
+
+
+def read_recipe(name: str | Path) -> Recipe:
+    """Read a recipe file, or a shipped recipe by name: `compact` or `paper`."""
+    file = SHIPPED_MODEL.with_name(f"{name}.yml") if name in ("compact", "paper") else Path(name)
+    try:
+        recipe = msgspec.yaml.decode(file.read_bytes(), type=Recipe, strict=False)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{file}: {' '.join(str(error).split())}") from error
+    strange = sorted(set(recipe.model.classes) - {*RADAR_LABELS, UNKNOWN})
+    if strange:
+        raise InputError(f"{file}: there is no waveform called {', '.join(strange)}")
+    return recipe

@@ -1,0 +1,121 @@
+"""The paper's three stages: PRN, then NAN, then ARN, each with the others held still."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from ..dsp import Integers
+from ..errors import InputError
+from ..networks.loading import save_ensemble, torch_device
+from ..networks.nael import NAN, PRN, RELIABLE, UNRELIABLE, Ensemble
+from .dataset import Dataset, simulated
+from .loop import optimise
+from .recipe import Recipe, Stage
+
+_EASY_WEIGHT = 0.1  # how often ARN sees a pulse that NAN trusts, against one that it distrusts
+
+
+class Verdicts(NamedTuple):
+    """What a trained PRN made of a dataset, and whether it was right."""
+
+    gradient_maps: Tensor
+    scores: Tensor
+    truth: Tensor
+
+
+def train(recipe: Recipe, output: Path, work: Path, device: str = "cpu", jobs: int = 1) -> None:
+    """Train an ensemble and write it to `output`. A run resumes from what it left in `work`."""
+    target = torch_device(device)
+    _claim(work, recipe)
+    torch.manual_seed(recipe.seed)
+    torch.backends.cudnn.deterministic = True
+    ensemble = Ensemble(recipe.model.layout, len(recipe.model.classes)).eval()
+    ensemble.to(device=target, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def examples(name: str, number: int, stage: Stage) -> Dataset:
+        seed = (recipe.seed, number)
+        return simulated(recipe.model, stage.examples, seed, work / f"{name}.npy", jobs)
+
+    def run(name: str, number: int, stage: Stage, loss: Callable[[Generator], Tensor]) -> None:
+        network = ensemble.get_submodule(name)
+        optimise(network, loss, stage, (recipe.seed, number), work / f"{name}.safetensors")
+
+    data = examples("prn", 0, recipe.prn)
+    run("prn", 0, recipe.prn, _prn_loss(ensemble.prn, data, recipe.prn.batch))
+    # NAN learns where PRN fails, which shows only on pulses that PRN has not seen.
+    verdicts = prn_verdicts(ensemble.prn, examples("nan", 1, recipe.nan))
+    run("nan", 1, recipe.nan, nan_loss(ensemble.nan, verdicts, recipe.nan.batch))
+    data = examples("arn", 2, recipe.arn)
+    run("arn", 2, recipe.arn, _arn_loss(ensemble, data, recipe.arn.batch))
+    save_ensemble(output, recipe.model, ensemble)
+
+
+def _claim(work: Path, recipe: Recipe) -> None:
+    """Refuse to resume from the checkpoints of another recipe."""
+    stamp, text = work / "recipe.json", msgspec.json.encode(recipe)
+    if stamp.exists() and stamp.read_bytes() != text:
+        raise InputError(f"{work} holds a run of another recipe; choose another work folder")
+    work.mkdir(parents=True, exist_ok=True)
+    stamp.write_bytes(text)
+
+
+def _batch(data: Dataset, rows: Integers, prn: PRN) -> tuple[Tensor, Tensor]:
+    device = prn.classifier.weight.device
+    images = torch.from_numpy(data.images[rows]).to(device).float()[:, None]
+    return images, torch.from_numpy(data.targets[rows]).to(device)
+
+
+def _prn_loss(prn: PRN, data: Dataset, batch: int) -> Callable[[Generator], Tensor]:
+    def loss(rng: Generator) -> Tensor:
+        images, targets = _batch(data, rng.integers(len(data.targets), size=batch), prn)
+        return cross_entropy(prn(images).scores, targets)
+
+    return loss
+
+
+@torch.no_grad()
+def prn_verdicts(prn: PRN, data: Dataset) -> Verdicts:
+    """Run a trained PRN over a whole dataset."""
+    parts = []
+    for rows in np.array_split(np.arange(len(data.targets)), len(data.targets) // 32 + 1):
+        images, targets = _batch(data, rows, prn)
+        proposal = prn(images)
+        truth = torch.where(proposal.scores.argmax(1) == targets, RELIABLE, UNRELIABLE)
+        parts.append((proposal.gradient_map, proposal.scores, truth))
+    return Verdicts(*map(torch.cat, zip(*parts, strict=True)))
+
+
+def nan_loss(nan: NAN, verdicts: Verdicts, batch: int) -> Callable[[Generator], Tensor]:
+    """NAN's task: tell whether PRN was right."""
+
+    def loss(rng: Generator) -> Tensor:
+        rows = torch.from_numpy(rng.integers(len(verdicts.truth), size=batch))
+        verdict = nan(verdicts.gradient_maps[rows], verdicts.scores[rows])
+        return cross_entropy(verdict, verdicts.truth[rows])
+
+    return loss
+
+
+def _arn_loss(ensemble: Ensemble, data: Dataset, batch: int) -> Callable[[Generator], Tensor]:
+    verdicts = prn_verdicts(ensemble.prn, data)
+    with torch.no_grad():
+        pairs = zip(verdicts.gradient_maps.split(4096), verdicts.scores.split(4096), strict=True)
+        doubt = torch.cat([ensemble.nan(*pair).softmax(1)[:, UNRELIABLE] for pair in pairs])
+    # The weights depend on the image alone, so ARN's probabilities stay calibrated.
+    shares = np.cumsum(np.clip(20 * doubt.cpu().numpy(), _EASY_WEIGHT, 1), dtype=float)
+
+    def loss(rng: Generator) -> Tensor:
+        rows = np.searchsorted(shares, rng.random(batch) * shares[-1])
+        images, targets = _batch(data, rows, ensemble.prn)
+        with torch.no_grad():
+            proposal = ensemble.prn(images)
+        return cross_entropy(ensemble.arn(proposal.early, proposal.late), targets)
+
+    return loss

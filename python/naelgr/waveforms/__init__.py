@@ -1,0 +1,1 @@
+"""Simulated signals: radar waveforms, other traffic, the channel and whole scenes."""
