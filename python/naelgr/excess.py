@@ -26,6 +26,24 @@ def break_even(level: float) -> float:
 
 
 @compiled
+def truncated_level(cells: Floats, level: float, cutoff: float, kept_mean: float) -> float:
+    """The noise level nearest a first guess, judged only by cells under `cutoff` times itself.
+
+    `kept_mean` is the mean of those cells when the noise has a level of 1.
+    """
+    for _ in range(40):
+        limit = np.float32(cutoff * level)
+        total = count = np.float32(0)
+        for cell in cells:
+            total += cell if cell <= limit else np.float32(0)
+            count += np.float32(1) if cell <= limit else np.float32(0)
+        level, previous = total / max(count, 1) / kept_mean, level
+        if abs(level - previous) <= 0.005 * previous:
+            break
+    return level
+
+
+@compiled
 def best_run(values: Floats, threshold: float) -> tuple[int, int]:
     """The run of values with the largest summed excess over `threshold`."""
     best, first, after = -np.inf, 0, values.size

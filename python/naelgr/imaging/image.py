@@ -26,6 +26,9 @@ class ImageRecipe:
         positive("sigma", self.sigma)
         in_range("margin", self.margin, 1, 8)
 
+    def __str__(self) -> str:
+        return f"cwd size={self.size} sigma={self.sigma:g} margin={self.margin:g}"
+
 
 def band_and_image(window: Samples, place: Place, recipe: ImageRecipe) -> tuple[Band, Floats]:
     """The burst's band, and its image: time across, frequency upward, zero mean, unit variance."""

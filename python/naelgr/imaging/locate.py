@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..dsp import Floats, Samples, compiled, fast_size, fft, plan, power
-from ..excess import excess_evidence, find_edges
+from ..excess import excess_evidence, find_edges, truncated_level
 from .band import measure_band, zoom
 
 _EDGE_DOUBT = 2.5  # nats
@@ -27,7 +27,9 @@ class Place:
 def locate(window: Samples, center: float | None = None) -> Place:
     """The edges of the burst in `window`, set wide where the noise leaves them in doubt."""
     cells = _spectrogram(window)
-    noise = np.array([max(_noise_level(cells.ravel()), _QUIETEST * float(cells.mean()), 1e-30)])
+    mean = float(cells.sum()) / cells.size
+    level = truncated_level(cells.ravel(), mean, 3.0, 0.8428)
+    noise = np.array([max(level, _QUIETEST * mean, 1e-30)])
     first, after = _stretch_with_signal(cells, noise[0])
     frame = cells.shape[1]
     start, end = first * frame, len(window) if after == len(cells) else after * frame
@@ -76,23 +78,6 @@ def _fill_frames(window: Samples, out: Samples) -> None:
     for row in range(min(out.shape[0], max(1, window.size // frame))):
         for n in range(min(frame, window.size)):
             out[row, n] = window[row * frame + n] * np.float32(taper[n])
-
-
-@compiled
-def _noise_level(cells: Floats) -> float:
-    """The mean of the exponential law that fits the weaker cells."""
-    cutoff, mean_below_cutoff = np.float32(3.0), 0.8428
-    level = float(cells.mean())
-    for _ in range(40):
-        limit = cutoff * np.float32(level)
-        total = count = np.float32(0)
-        for cell in cells:
-            total += cell if cell <= limit else np.float32(0)
-            count += np.float32(1) if cell <= limit else np.float32(0)
-        level, previous = total / max(count, 1) / mean_below_cutoff, level
-        if level > 0.995 * previous:
-            break
-    return level
 
 
 @compiled

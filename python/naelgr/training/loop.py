@@ -12,6 +12,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from ..errors import InputError
 from ..networks.model_file import write_tensors
 from .recipe import Stage
 
@@ -36,6 +37,8 @@ def optimise(
     for step in progress:
         optimiser.param_groups[0]["lr"] = stage.learning_rate * _schedule(step, stage.steps)
         loss = batch_loss(np.random.default_rng([*seed, step]))
+        if not loss.isfinite():
+            raise InputError(f"{checkpoint.stem} diverged at step {step}; lower its learning_rate")
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()

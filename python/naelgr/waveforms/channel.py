@@ -44,7 +44,7 @@ def paper_channel(samples: Samples, rng: Generator) -> Samples:
 def any_channel(samples: Samples, rng: Generator, bandwidth: float) -> Samples:
     """A random mix of real impairments, or none. The result has unit power."""
     count = len(samples)
-    u = (np.arange(count, dtype=np.float32) + 0.5) / count
+    u = ((np.arange(count) + 0.5) / count).astype(np.float32)
     if rng.random() < 0.2:  # droop
         samples = samples * (1 - rng.uniform(0, 0.5) * u)
     if rng.random() < 0.2:  # rise and fall

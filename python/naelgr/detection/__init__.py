@@ -1,0 +1,1 @@
+"""Find bursts in a stream of samples, in time and frequency."""

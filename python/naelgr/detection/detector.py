@@ -1,0 +1,138 @@
+"""The streaming burst detector."""
+
+import itertools
+import math
+
+import numpy as np
+
+from ..buffer import SlidingBuffer
+from ..dsp import Samples
+from ..errors import in_range, positive
+from .events import LONGEST_BURST, Event
+from .run import Background, Run, learn_background
+from .spectrogram import BLOCK, Spectrogram
+from .tones import lose_phases
+
+DEFAULT_FALSE_ALARMS = 1.0  # an hour
+LONGEST_LEARNING = 1 << 21  # samples
+
+# Noise passes a threshold of t nats about _TRIALS * exp(-_SLOPE * t) times a sample.
+# benchmarks/false_alarms.py measures both.
+_TRIALS, _SLOPE = 30.0, 1.0
+_LOWEST_THRESHOLD = 16.0
+_LEARNING_SECONDS = 0.06
+_STEADY_SECONDS = 10.0  # a burst that lasts this long, and 8 pieces, becomes background
+_BITE = 16 * BLOCK  # samples worked on at a time, so that they stay in the cache
+
+
+class Detector:
+    """Takes samples in chunks of any size, and gives the same events whatever the sizes.
+
+    Samples come back out of `release` unchanged, once no event can precede them.
+    """
+
+    def __init__(
+        self,
+        sample_rate: float,
+        false_alarms_per_hour: float = DEFAULT_FALSE_ALARMS,
+        learning: int | None = None,
+    ) -> None:
+        """`learning` is how many samples to study before starting; by default 60 ms of them."""
+        self._false_alarms = DEFAULT_FALSE_ALARMS
+        self.set_sample_rate(sample_rate)
+        self.set_false_alarms_per_hour(false_alarms_per_hour)
+        self._learning = learning
+        self._raw = SlidingBuffer(np.complex64)
+        self._spectrogram = Spectrogram()
+        self._ids = itertools.count()
+        self._events: list[Event] = []
+        self._background: Background | None = None
+        self._run: Run | None = None
+        self._next_start = self._released = 0
+
+    def set_sample_rate(self, sample_rate: float) -> None:
+        """Set the rate that turns hours and seconds into samples."""
+        self._sample_rate = positive("sample_rate", sample_rate)
+        self.set_false_alarms_per_hour(self._false_alarms)
+
+    def set_false_alarms_per_hour(self, rate: float) -> None:
+        """Set how many bursts an hour noise alone may cause."""
+        self._false_alarms = in_range("false_alarms_per_hour", rate, 1e-6, 1e7)
+        a_sample = self._false_alarms / 3600 / self._sample_rate
+        self._least = max(math.log(_TRIALS / a_sample) / _SLOPE, _LOWEST_THRESHOLD)
+
+    @property
+    def received(self) -> int:
+        """How many samples have been fed."""
+        return self._raw.end
+
+    @property
+    def releasable(self) -> int:
+        """How many samples `release` could give now."""
+        return (self._run.settled if self._run else self._next_start) - self._released
+
+    def feed(self, samples: Samples) -> list[Event]:
+        """Take in more samples, and return the events that they decide."""
+        for first in range(0, len(samples), _BITE):
+            bite = samples[first : first + _BITE]
+            self._raw.extend(len(bite))[:] = bite
+            self._advance(final=False)
+        return self._take_events()
+
+    def flush(self, same_background: bool = False) -> list[Event]:
+        """End the unbroken run of samples, and return its last events. More may be fed after.
+
+        The background is learned afresh unless it is the same, as after lost samples.
+        """
+        self._advance(final=True)
+        if self._run:
+            self._run.finish(self._raw.end, self._least)
+        self._run, self._next_start = None, self._raw.end
+        if same_background and self._background:
+            lose_phases(self._background.tones)
+        else:
+            self._background = None
+        return self._take_events()
+
+    def release(self, most: int) -> Samples:
+        """Up to `most` settled samples, as a view that holds until the next `feed`."""
+        samples = self._raw[self._released : self._released + min(most, self.releasable)]
+        self._released += len(samples)
+        self._raw.discard_before(self._released)
+        return samples
+
+    def _advance(self, final: bool) -> None:
+        most_pieces = max(8, math.ceil(_STEADY_SECONDS * self._sample_rate / LONGEST_BURST))
+        while run := self._run or self._start_run(final):
+            changed_at = run.advance(self._raw.end, self._least, most_pieces)
+            if changed_at is None:
+                return
+            run.finish(changed_at, self._least, rough_end=True)
+            self._run, self._background, self._next_start = None, None, changed_at
+
+    def _start_run(self, final: bool) -> Run | None:
+        if self._background is None:
+            span = self._learning or round(_LEARNING_SECONDS * self._sample_rate)
+            span = min(max(span, 4 * BLOCK), LONGEST_LEARNING)
+            self._skip_zeros()
+            samples = self._raw[self._next_start : self._next_start + span]
+            if not len(samples) or (len(samples) < span and not final):
+                return None
+            self._background = learn_background(samples, self._spectrogram)
+        self._run = Run(
+            self._raw, self._next_start, self._background, self._spectrogram, self._ids, self._events
+        )
+        return self._run
+
+    def _skip_zeros(self) -> None:
+        """Nothing can be learned from them. The last block stays, to show a burst's start."""
+        while True:
+            ahead = self._raw[self._next_start : self._next_start + 2 * BLOCK]
+            if len(ahead) < 2 * BLOCK or (np.isfinite(ahead) & (ahead != 0)).any():
+                return
+            self._next_start += BLOCK
+
+    def _take_events(self) -> list[Event]:
+        events = self._events.copy()
+        self._events.clear()
+        return events

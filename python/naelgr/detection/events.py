@@ -1,0 +1,50 @@
+"""What the detector reports. Offsets count the stream's samples; frequencies are cycles a sample."""
+
+from dataclasses import dataclass
+
+from ..dsp import Floats
+
+LONGEST_BURST = 1 << 20  # samples; a longer one comes in pieces
+CONTEXT = 4096  # samples on each side of a burst that the stream is sure to hold, gaps aside
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A burst has begun. Its `Detection` follows, under the same id."""
+
+    burst_id: int
+    start: int
+    center: float
+    width: float
+    whole: "Detection | None" = None  # where the burst's end was decided with its start
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What it takes to cut a burst out cleanly."""
+
+    noise: Floats  # density in each bin of the spectrogram, as power a sample
+    room: tuple[float, float]  # the frequencies about the burst that no other occupies
+    tones: Floats  # the steady tones at the burst's first sample
+    before: int  # usable samples before the burst
+    after: int  # and after it
+
+
+@dataclass(frozen=True)
+class Detection:
+    """A burst has ended."""
+
+    burst_id: int
+    start: int
+    end: int
+    center: float
+    width: float
+    power: float
+    surroundings: Surroundings
+    cut_short: bool = False
+    follows: bool = False  # it carries on from a piece that ended at its start
+    goes_on: bool = False  # another piece follows
+    withdrawn: bool = False  # it turned out to be part of another burst
+
+
+Event = Opening | Detection

@@ -1,0 +1,183 @@
+"""Grow a seed into the whole of its burst, and no further.
+
+An edge moves outward while the log likelihood, summed from the edge, stays within a few nats of
+its best. So a weak burst bridges the dips of the noise and a strong one stops at the first gap.
+"""
+
+import math
+
+import numpy as np
+
+from ..dsp import Floats, compiled
+from ..excess import DYNAMIC_RANGE, best_run, break_even
+from .scan import Box
+from .spectrogram import BINS
+
+_GIVE_UP = 9.0  # nats below the best
+_PATH_GIVE_UP = 12.0
+_PATH_NEEDS = 2.0  # nats that a path must gain to count
+# What a path pays a row, in nats: minus the log of how likely each move is.
+_STAY, _DRIFT, _SLEW, _HOP = 0.25, 1.7, 3.0, 6.0
+
+
+@compiled
+def box_sum(cells: Floats, box: Box) -> float:
+    """The sum of the cells in a box."""
+    return float(by_bin(cells, box[0], box[1])[box[2] : box[3]].sum())
+
+
+@compiled
+def by_row(cells: Floats, low: int, high: int) -> Floats:
+    """Each row's mean between two bins."""
+    means = np.empty(cells.shape[0], np.float32)
+    for row in range(cells.shape[0]):
+        total = np.float32(0)
+        for cell in cells[row, low:high]:
+            total += cell
+        means[row] = total / (high - low)
+    return means
+
+
+@compiled
+def by_bin(cells: Floats, first: int, after: int) -> Floats:
+    """Each bin's sum between two rows."""
+    totals = np.zeros(BINS, np.float32)
+    for index in range(first, after):
+        row = cells[index]
+        for n in range(row.size):
+            totals[n] += row[n]
+    return totals
+
+
+@compiled
+def _model(level: float) -> tuple[float, float]:
+    """For a burst at this level: the cell that favours neither side, and nats a unit above it."""
+    floor = max(1.0, level / DYNAMIC_RANGE)
+    ratio = max(level / floor, 1.02)
+    return floor * break_even(ratio), (1 - 1 / ratio) / floor
+
+
+@compiled
+def _reach(values: Floats, threshold: float, nats: float) -> int:
+    total = best = 0.0
+    taken = 0
+    for n in range(values.size):
+        total += nats * (values[n] - threshold)
+        if total > best:
+            best, taken = total, n + 1
+        elif total < best - _GIVE_UP:
+            break
+    return taken
+
+
+@compiled
+def _widened(values: Floats, first: int, after: int, cells: int, shrink: bool) -> tuple[int, int]:
+    threshold, nats = _model(1 + 0.75 * (values[first:after].mean() - 1))
+    start = first - _reach(values[:first][::-1].copy(), threshold, nats * cells)
+    end = after + _reach(values[after:], threshold, nats * cells)
+    if shrink:
+        first, after = best_run(values[start:end], threshold)
+        return start + first, start + after
+    return start, end
+
+
+@compiled
+def narrowed(cells: Floats, box: Box) -> Box:
+    """The box without the outer bins that its burst has left."""
+    first, after, low, high = box
+    means = by_bin(cells, first, after) / np.float32(after - first)
+    threshold, _ = _model(means[low:high].mean())
+    while high - low > 2 and means[low] < threshold:
+        low += 1
+    while high - low > 2 and means[high - 1] < threshold:
+        high -= 1
+    return first, after, low, high
+
+
+@compiled
+def grow(cells: Floats, seed: Box, rough: bool) -> tuple[Box, Box, float]:
+    """The burst's box; its core, grown as a plain box; and the nats that paths added to that.
+
+    A `rough` seed may hold noise at its edges, and is allowed to shrink.
+    """
+    box = _grow_plainly(cells, seed, rough)
+    core, gained = box, 0.0
+    for _ in range(4):
+        before = box
+        for forward in (True, False):
+            box, gain = _follow_path(cells, box, forward)
+            gained += gain
+        if box == before:
+            break
+        box = _grow_plainly(cells, box, False)
+    return box, core, gained
+
+
+@compiled
+def _grow_plainly(cells: Floats, box: Box, rough: bool) -> Box:
+    first, after, low, high = box
+    for round_ in range(6):
+        before = first, after, low, high
+        shrink = rough and round_ < 2
+        first, after = _widened(by_row(cells, low, high), first, after, high - low, shrink)
+        means = by_bin(cells, first, after) / np.float32(after - first)
+        low, high = _widened(means, low, high, after - first, shrink)
+        if high - low < 2:  # the window spreads even a tone over two bins
+            downward = high == BINS or (low > 0 and means[low - 1] > means[high])
+            low, high = (low - 1, high) if downward else (low, high + 1)
+        if (first, after, low, high) == before:
+            break
+    return first, after, low, high
+
+
+@compiled
+def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
+    """Follow a sweep or a hop out of one end of the box, by the Viterbi algorithm."""
+    first, after, low, high = box
+    row_power = box_sum(cells, box) / (after - first) - (high - low)
+    level = 1 + max(row_power, 0.1) / 4  # half of it, in two bins
+    threshold, nats = _model(level)
+
+    # What was already there beside the burst is another burst, and no hop of this one.
+    depth = min(8, after - first - 1)
+    inside = after - 1 - depth if forward else first + 1
+    beside = by_bin(cells, inside, inside + depth)
+    free = np.ones(BINS - 1, np.float32)
+    for n in range(BINS - 1):
+        taken = beside[n] + beside[n + 1] > 2 * depth * max(1.5 * threshold, 2.0)
+        if taken and not low - 2 <= n <= high:
+            free[n] = 0
+
+    count = cells.shape[0] - after if forward else first
+    scores = np.full((count + 1, BINS + 3), -1e30, np.float32)
+    scores[0, low + 2 : high + 1] = 0
+    peaks = np.zeros(count + 1, np.float32)
+    taken = 0
+    for step in range(count):
+        row = cells[after + step if forward else first - 1 - step]
+        last, now = scores[step], scores[step + 1]
+        hop, peak = peaks[step] - _HOP, -math.inf
+        for n in range(BINS - 1):
+            drift, slew = max(last[n + 1], last[n + 3]), max(last[n], last[n + 4])
+            arrival = max(last[n + 2] - _STAY, drift - _DRIFT, slew - _SLEW, hop)
+            now[n + 2] = arrival + nats * (free[n] * (row[n] + row[n + 1]) - 2 * threshold)
+            peak = max(peak, now[n + 2])
+        peaks[step + 1] = peak
+        if peak > peaks[taken]:
+            taken = step + 1
+        elif peak < peaks[taken] - _PATH_GIVE_UP:
+            break
+    if peaks[taken] < _PATH_NEEDS:
+        return box, 0.0
+
+    place = scores[taken].argmax()
+    for step in range(taken, 0, -1):
+        low, high = min(low, place - 2), max(high, place)
+        last = scores[step - 1]
+        best, came_from = peaks[step - 1] - _HOP, last.argmax()
+        for move, cost in ((0, _STAY), (-1, _DRIFT), (1, _DRIFT), (-2, _SLEW), (2, _SLEW)):
+            if last[place + move] - cost > best:
+                best, came_from = last[place + move] - cost, place + move
+        place = came_from
+    rows = (first, after + taken) if forward else (first - taken, after)
+    return (rows[0], rows[1], low, high), float(peaks[taken])

@@ -1,0 +1,59 @@
+"""The window that slides over the spectrogram a block at a time, and its quiet path."""
+
+import numpy as np
+
+from ..dsp import Floats, Integers, compiled
+from .floor import LEVEL, ROWS_SEEN, follow_floor, follow_gain
+from .pieces import SEED_DISCOUNT
+from .scan import find_seed, whiten
+from .spectrogram import BLOCK_ROWS
+
+WINDOW_BLOCKS = 3  # a burst is judged once two blocks have followed its start
+WINDOW_ROWS = WINDOW_BLOCKS * BLOCK_ROWS
+
+# Why `slide` came back.
+OUT_OF_ROWS, SIGNAL, LEVEL_CHANGE = range(3)
+
+
+@compiled
+def rows_seen(floor: Floats) -> float:
+    """How many rows the floor rests on, in a typical bin."""
+    return float(floor[ROWS_SEEN].mean())
+
+
+@compiled
+def settle(rows: Floats, floor: Floats, skirts: Floats, hot: Integers) -> None:
+    """Learn from the window's first block, and move the window on by it."""
+    follow_floor(floor, rows[:BLOCK_ROWS], skirts[:BLOCK_ROWS])
+    flat = skirts.reshape(-1)
+    later = flat[flat.size // WINDOW_BLOCKS :]
+    for n in range(later.size):
+        flat[n] = later[n]
+    flat[later.size :] = 0
+    for n in range(WINDOW_BLOCKS - 1):
+        hot[n] = hot[n + 1]
+    hot[-1] = 0
+
+
+@compiled
+def slide(
+    rows: Floats, floor: Floats, skirts: Floats, hot: Integers, least: float, busy: bool
+) -> tuple[int, int]:
+    """Settle blocks while they hold only noise. Returns how many, and the reason for stopping.
+
+    `hot` marks the window's blocks that may hold a burst.
+    """
+    cells = np.empty((2 * BLOCK_ROWS, floor[LEVEL].size), np.float32)
+    settled = 0
+    while len(rows) >= settled * BLOCK_ROWS + WINDOW_ROWS:
+        window = rows[settled * BLOCK_ROWS :][:WINDOW_ROWS]
+        level_changed = follow_gain(floor, window[BLOCK_ROWS:])
+        whiten(window[BLOCK_ROWS:], floor, skirts[BLOCK_ROWS:], cells)
+        hot[-1] = find_seed(cells, BLOCK_ROWS, rows_seen(floor), least - SEED_DISCOUNT)[1] > 0
+        if level_changed:
+            return settled, LEVEL_CHANGE
+        if busy or hot[0] or hot[1]:
+            return settled, SIGNAL
+        settle(window, floor, skirts, hot)
+        settled += 1
+    return settled, OUT_OF_ROWS

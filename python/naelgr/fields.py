@@ -1,0 +1,27 @@
+"""The names of a burst's fields, the same in tags, PDUs and logs."""
+
+# In the order that logs give them.
+RECORD_FIELDS = (
+    "source",
+    "burst_id",
+    "start_offset",
+    "end_offset",
+    "start_time",
+    "duration",
+    "center_frequency",
+    "bandwidth",
+    "snr_db",
+    "pwr_db",
+    "noise_density",
+    "sample_rate",
+    "input_rate",
+    "lead_in",
+    "cut_short",
+    "dropped",
+    "modulation",
+    "confidence",
+    "arn_ran",
+    "parameters",
+)
+# In PDUs only.
+IMAGE, IMAGE_RECIPE, STREAM_ID, PIECE = "image", "image_recipe", "stream_id", "piece"
