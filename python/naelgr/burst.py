@@ -15,3 +15,11 @@ class Burst:
     fields: Fields
     samples: Samples
     image: Floats | None = None
+    center_known: bool = False  # to 0.1% of the input rate, from the caller
+
+    def placed_by(self, origin: Fields) -> "Burst":
+        """Move a burst that was found in a window by the window's own offset, time and tuning."""
+        for name in ("start_offset", "start_time", "center_frequency"):
+            self.fields[name] += origin.get(name, 0)
+        self.fields["end_offset"] += int(origin.get("start_offset", 0))
+        return self

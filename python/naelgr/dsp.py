@@ -70,10 +70,27 @@ def fft(values: NDArray[Any], size: int | None = None, inverse: bool = False) ->
     return cast(Samples, transform.output_array.copy())
 
 
-def filtered(samples: Samples, response: NDArray[Any]) -> Samples:
+def filtered(samples: NDArray[Any], response: NDArray[Any]) -> Samples:
     """Pass samples through a frequency response, given at the bins of a longer FFT."""
     spectrum = fft(samples, len(response)) * response
     return fft(spectrum, inverse=True)[: len(samples)] / np.float32(len(response))
+
+
+ANALYTIC_REACH = 256  # samples on each side that `analytic` draws on
+
+
+@functools.cache
+def _analytic_taps() -> Samples:
+    """A half-band low-pass filter, moved up to pass the positive frequencies alone."""
+    n = np.arange(-ANALYTIC_REACH, ANALYTIC_REACH + 1)
+    return (np.sinc(n / 2) * np.kaiser(len(n), 9) * 1j**n).astype(np.complex64)
+
+
+def analytic(real: NDArray[Any]) -> Samples:
+    """The analytic signal, by a filter of limited reach so that chunks join."""
+    padded = np.concatenate([real, np.zeros(ANALYTIC_REACH)], dtype=np.float32)
+    response = fft(_analytic_taps(), fast_size(len(real) + 2 * ANALYTIC_REACH))
+    return filtered(padded, response)[ANALYTIC_REACH:]
 
 
 @compiled

@@ -25,6 +25,11 @@ _STEADY_SECONDS = 10.0  # a burst that lasts this long, and 8 pieces, becomes ba
 _BITE = 16 * BLOCK  # samples worked on at a time, so that they stay in the cache
 
 
+def checked_false_alarms(an_hour: float) -> float:
+    """The sensitivity setting, if it is in range."""
+    return in_range("false_alarms_per_hour", an_hour, 1e-6, 1e7)
+
+
 class Detector:
     """Takes samples in chunks of any size, and gives the same events whatever the sizes.
 
@@ -38,9 +43,8 @@ class Detector:
         learning: int | None = None,
     ) -> None:
         """`learning` is how many samples to study before starting; by default 60 ms of them."""
-        self._false_alarms = DEFAULT_FALSE_ALARMS
+        self.false_alarms_per_hour = false_alarms_per_hour
         self.set_sample_rate(sample_rate)
-        self.set_false_alarms_per_hour(false_alarms_per_hour)
         self._learning = learning
         self._raw = SlidingBuffer(np.complex64)
         self._spectrogram = Spectrogram()
@@ -48,17 +52,17 @@ class Detector:
         self._events: list[Event] = []
         self._background: Background | None = None
         self._run: Run | None = None
-        self._next_start = self._released = 0
+        self._next_start = self.released = 0
 
     def set_sample_rate(self, sample_rate: float) -> None:
         """Set the rate that turns hours and seconds into samples."""
         self._sample_rate = positive("sample_rate", sample_rate)
-        self.set_false_alarms_per_hour(self._false_alarms)
+        self.set_false_alarms_per_hour(self.false_alarms_per_hour)
 
     def set_false_alarms_per_hour(self, rate: float) -> None:
         """Set how many bursts an hour noise alone may cause."""
-        self._false_alarms = in_range("false_alarms_per_hour", rate, 1e-6, 1e7)
-        a_sample = self._false_alarms / 3600 / self._sample_rate
+        self.false_alarms_per_hour = checked_false_alarms(rate)
+        a_sample = self.false_alarms_per_hour / 3600 / self._sample_rate
         self._least = max(math.log(_TRIALS / a_sample) / _SLOPE, _LOWEST_THRESHOLD)
 
     @property
@@ -69,7 +73,12 @@ class Detector:
     @property
     def releasable(self) -> int:
         """How many samples `release` could give now."""
-        return (self._run.settled if self._run else self._next_start) - self._released
+        settled = self._run.settled if self._run else min(self._next_start, self._raw.end)
+        return settled - self.released
+
+    def skip(self, count: int) -> None:
+        """After a `flush`, pass over the next samples."""
+        self._next_start = self._raw.end + count
 
     def feed(self, samples: Samples) -> list[Event]:
         """Take in more samples, and return the events that they decide."""
@@ -87,7 +96,7 @@ class Detector:
         self._advance(final=True)
         if self._run:
             self._run.finish(self._raw.end, self._least)
-        self._run, self._next_start = None, self._raw.end
+        self._run, self._next_start = None, max(self._next_start, self._raw.end)
         if same_background and self._background:
             lose_phases(self._background.tones)
         else:
@@ -96,9 +105,9 @@ class Detector:
 
     def release(self, most: int) -> Samples:
         """Up to `most` settled samples, as a view that holds until the next `feed`."""
-        samples = self._raw[self._released : self._released + min(most, self.releasable)]
-        self._released += len(samples)
-        self._raw.discard_before(self._released)
+        samples = self._raw[self.released : self.released + min(most, self.releasable)]
+        self.released += len(samples)
+        self._raw.discard_before(self.released)
         return samples
 
     def _advance(self, final: bool) -> None:
@@ -119,6 +128,8 @@ class Detector:
             if not len(samples) or (len(samples) < span and not final):
                 return None
             self._background = learn_background(samples, self._spectrogram)
+        if self._next_start >= self._raw.end:
+            return None
         self._run = Run(
             self._raw, self._next_start, self._background, self._spectrogram, self._ids, self._events
         )

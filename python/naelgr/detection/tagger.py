@@ -54,11 +54,19 @@ class Tagger:
         self.source = source
         self.sample_rate = float(sample_rate)
         self.center_frequency = in_range("center_frequency", center_frequency)
-        self.detected = self.lost_samples = 0
+        self.settling_time = 0.0  # seconds that are passed over after a retune
+        self.seen = self.detected = self.lost_samples = 0  # `seen` counts unwanted bursts too
         self._anchor: tuple[int, Time] = (0, (0, 0.0))
         self._has_clock = False
         self._ids = itertools.count()
         self._announced: dict[int, int] = {}  # the detector's ids, and ours for wanted bursts
+
+    def anew(self) -> "Tagger":
+        """A tagger with the same settings, at the start of a new stream."""
+        sensitivity = self.detector.false_alarms_per_hour
+        tagger = Tagger(self.sample_rate, self.center_frequency, sensitivity, self.limits, self.source)
+        tagger.settling_time = self.settling_time
+        return tagger
 
     def feed(self, samples: Samples) -> list[Mark]:
         """Take in more samples, and return the marks that they decide."""
@@ -73,11 +81,14 @@ class Tagger:
         sample_rate: float | None = None,
         center_frequency: float | None = None,
         time: Time | None = None,
+        source: str = "",
     ) -> list[Mark]:
         """State what is known of the next sample. A change breaks the run and cuts bursts short."""
         rate = self.sample_rate if sample_rate is None else positive("sample_rate", sample_rate)
         tuning = self.center_frequency if center_frequency is None else center_frequency
         in_range("center_frequency", tuning)
+        in_range("the time's fraction", time[1] if time else 0)
+        self.source = self.source or source
         offset = self.detector.received
         expected = self._time_at(offset)
         late = 0.0
@@ -88,6 +99,8 @@ class Tagger:
         if retuned or abs(late) > _CLOCK_SLACK:
             marks = self.flush(same_background=not retuned)
             self.lost_samples += round(late) if late > _CLOCK_SLACK and not retuned else 0
+            if retuned and offset:
+                self.detector.skip(round(self.settling_time * rate))
         self._anchor = offset, time or expected
         self._has_clock |= time is not None
         self.sample_rate, self.center_frequency = rate, float(tuning)
@@ -103,6 +116,7 @@ class Tagger:
         for event in events:
             fields = self._fields(event)
             if not isinstance(event, Detection):
+                self.seen += 1
                 # A burst that opened and closed at once can be turned away with no tag at all.
                 if self.limits.admit(self._fields(event.whole) if event.whole else fields):
                     fields["burst_id"] = self._announced[event.burst_id] = next(self._ids)

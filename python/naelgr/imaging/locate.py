@@ -24,31 +24,39 @@ class Place:
     center: float | None = None  # where it is known
 
 
-def locate(window: Samples, center: float | None = None) -> Place:
+def locate(
+    window: Samples,
+    center: float | None = None,
+    room: tuple[float, float] = (-0.5, 0.5),
+    one_sided: bool = False,
+) -> Place:
     """The edges of the burst in `window`, set wide where the noise leaves them in doubt."""
     cells = _spectrogram(window)
-    mean = float(cells.sum()) / cells.size
-    level = truncated_level(cells.ravel(), mean, 3.0, 0.8428)
-    noise = np.array([max(level, _QUIETEST * mean, 1e-30)])
-    first, after = _stretch_with_signal(cells, noise[0])
     frame = cells.shape[1]
+    # Receivers roll off at the band's edges, and the noise there says little of the rest.
+    flat = cells[:, frame // 2 + 1 if one_sided else frame // 8 : -(frame // 8)].ravel()
+    mean = float(cells.sum()) / cells.size
+    level = truncated_level(flat, float(flat.sum()) / flat.size, 3.0, 0.8428)
+    noise = np.array([max(level, _QUIETEST * mean, 1e-30)])
+    first, after = _stretch_with_signal(cells, noise[0]) if room == (-0.5, 0.5) else (0, len(cells))
     start, end = first * frame, len(window) if after == len(cells) else after * frame
     for _ in range(3):
         searched = end - start
-        first, after = _edges(window[start:end], noise, center)
+        first, after = _edges(window[start:end], noise, center, room)
         start, end = start + first, start + after
         if end - start > 0.6 * searched or end - start < 32:
             break
-    return Place(start, end, noise, center=center)
+    return Place(start, end, noise, room, center)
 
 
-def _edges(window: Samples, noise: Floats, center: float | None) -> tuple[int, int]:
+def _edges(window: Samples, noise: Floats, center: float | None, room: tuple[float, float]) -> tuple[int, int]:
     length = len(window)
     spectrum = fft(window, fast_size(length + length // 16))
     size = len(spectrum)
-    band = measure_band(spectrum, length, noise, center=center)
+    band = measure_band(spectrum, length, noise, room, center)
     # A strong burst can spare SNR for a wider filter, which keeps its edges sharp.
-    kept = min(size, round(max(band.width * size, band.energy / 8, 16)))
+    clear = size * (room[1] - room[0])
+    kept = min(size, round(max(band.width * size, min(band.energy / 8, clear), 16)))
     count = fast_size(min(2 * kept, size))
     powers = power(zoom(spectrum, round(band.center * size), kept, count))
     inside = powers[: max(1, round(length * count / size))]
@@ -74,6 +82,7 @@ def _spectrogram(window: Samples) -> Floats:
 def _fill_frames(window: Samples, out: Samples) -> None:
     frame = out.shape[1]
     taper = np.sin(np.pi * (np.arange(frame) + 0.5) / frame) * np.sqrt(2 / frame)
+    taper[1::2] *= -1  # puts 0 Hz in the middle
     out[:] = 0
     for row in range(min(out.shape[0], max(1, window.size // frame))):
         for n in range(min(frame, window.size)):

@@ -1,0 +1,128 @@
+"""The block that turns tagged bursts into PDUs with images."""
+
+import time
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+import pmt
+from gnuradio import gr
+
+from ..buffer import SlidingBuffer
+from ..detection.tagger import Ended
+from ..dsp import Samples
+from ..errors import one_of
+from ..fields import IMAGE, IMAGE_RECIPE, STREAM_ID
+from ..imaging.imager import HISTORY, Imager
+from ..networks.model_file import ModelPath, read_card
+from ..warm_up import warm_up_imaging
+from . import tags
+from .ledger import PDUS, StatusPort, StreamLedger
+from .pmts import to_pmt, vector
+from .scheduler import IDLE_SECONDS, Guarded, Pinned
+
+OVERLOAD_POLICIES = ("wait", "drop")
+
+_DEEP_QUEUE = 32  # PDUs
+_DEEP_SAMPLES = 1 << 23  # in the PDUs of a queue: few long bursts fill memory as many short ones do
+_HOPELESS_QUEUE = 4096  # even records without samples are then only counted
+_NO_SAMPLES = np.empty(0, np.complex64)
+
+
+class _Waiting(NamedTuple):
+    mark: Ended
+    end: int  # in this block's count of samples
+
+
+class cwd_imager(Pinned, Guarded, gr.sync_block):
+    """Cuts out each burst that the tagger marked, centres it and adds its Choi-Williams image.
+
+    `overload` says what happens when the blocks downstream fall behind: `wait` holds the source
+    back, and `drop` sends bursts on with no samples and no label. `model` is the model file whose
+    image recipe to follow, by default the shipped one.
+    """
+
+    def __init__(self, *, overload: str = "wait", model: ModelPath = None) -> None:
+        self._overload = one_of("overload", overload, OVERLOAD_POLICIES)
+        self._imager = Imager(read_card(model).image)
+        warm_up_imaging(self._imager.recipe)
+        gr.sync_block.__init__(self, "cwd_imager", [np.complex64], None)
+        self.message_port_register_out(PDUS)
+        self._status = StatusPort(self)
+        self._history = SlidingBuffer(np.complex64)
+        self._waiting: deque[_Waiting] = deque()
+        self._stream_start: int | None = None
+        self._ledger: StreamLedger | None = None
+        self._recent_sizes: deque[int] = deque(maxlen=_DEEP_QUEUE)
+
+    def set_overload(self, overload: str) -> None:
+        """Choose between `wait` and `drop`."""
+        self._overload = one_of("overload", overload, OVERLOAD_POLICIES)
+
+    def stop(self) -> bool:
+        # A pinned block lives as long as the process. After `lock`, though, the stream goes on.
+        if self.detail().done():
+            self._history = SlidingBuffer(np.complex64, first=self._history.end)
+            self._waiting.clear()
+        return True
+
+    def work(self, inputs: list[Samples], outputs: list[Samples]) -> int:
+        if self._overload == "wait" and self._is_behind():
+            time.sleep(IDLE_SECONDS)
+            return 0
+        samples = inputs[0]
+        self._read_tags(len(samples))
+        self._history.extend(len(samples))[:] = samples
+        # A full buffer means that this block itself is about to hold the radio back.
+        crowded = 4 * len(samples) > 3 * (self._ledger.buffered if self._ledger else 1 << 30)
+        for _ in range(len(self._waiting)):
+            waiting = self._waiting.popleft()
+            if waiting.end + waiting.mark.surroundings.after > self._history.end:
+                self._waiting.append(waiting)
+                continue
+            with self.surviving("burst"):
+                self._publish(waiting, crowded)
+        self._history.discard_before(self._history.end - HISTORY)
+        if self._ledger:
+            self._status.report(self._ledger.counts(), final=self._ledger.length == self._seen())
+        return len(samples)
+
+    def _seen(self) -> int:
+        return self._history.end - (self._stream_start or 0)
+
+    def _read_tags(self, count: int) -> None:
+        to_history = self._history.end - self.nitems_read(0)
+        for tag in self.get_tags_in_window(0, 0, count, tags.STREAM):
+            self._stream_start = tag.offset + to_history
+            self._ledger = StreamLedger.find(pmt.to_python(tag.value))
+        for tag in self.get_tags_in_window(0, 0, count, tags.GONE_BURST):
+            with self.surviving("tag"):
+                if gone := tags.read_gone(tag.value):
+                    mark, shifted = gone
+                    self._ledger = StreamLedger.find(mark.fields[STREAM_ID])
+                    end = tag.offset + to_history
+                    if self._stream_start is not None:
+                        # `unlock` shifts tags, and at the stream's end one lies a sample early.
+                        counted = self._stream_start + mark.offset
+                        end = counted if shifted or counted == end + 1 else end
+                    self._waiting.append(_Waiting(mark, end))
+
+    def _backlog(self) -> int:
+        return self._ledger.backlog() if self._ledger else 0
+
+    def _is_behind(self) -> bool:
+        backlog = self._backlog()
+        return backlog >= _DEEP_QUEUE or (backlog > 2 and sum(self._recent_sizes) > _DEEP_SAMPLES)
+
+    def _publish(self, waiting: _Waiting, crowded: bool) -> None:
+        if self._overload == "drop" and self._ledger and (self._is_behind() or (crowded and self._backlog())):
+            self._ledger.dropped += 1
+            if self._backlog() >= _HOPELESS_QUEUE:
+                return
+            fields, samples = waiting.mark.fields | {"dropped": True}, _NO_SAMPLES
+        else:
+            burst = self._imager.burst(self._history, waiting.mark, waiting.end)
+            fields = burst.fields | {IMAGE: burst.image, IMAGE_RECIPE: str(self._imager.recipe)}
+            samples = burst.samples
+            self._recent_sizes.append(len(samples))
+        self.message_port_pub(PDUS, pmt.cons(to_pmt(fields), vector(samples)))

@@ -1,0 +1,54 @@
+"""What the blocks of one stream know of each other: their counts, and who is falling behind."""
+
+import secrets
+import time
+import weakref
+from typing import Any
+
+from .pmts import symbol, to_pmt
+
+PDUS, STATUS = symbol("pdus"), symbol("status")
+
+_STATUS_SECONDS = 0.5
+
+_ledgers: "weakref.WeakValueDictionary[int, StreamLedger]" = weakref.WeakValueDictionary()
+
+
+class StreamLedger:
+    """Kept by a tagger. Blocks downstream find it by the `stream_id` in its tags and PDUs."""
+
+    def __init__(self) -> None:
+        self.stream_id = secrets.randbits(62)  # unlike any in PDUs from another process
+        self.detected = self.labelled = self.dropped = self.lost_samples = 0
+        self.buffered = 1 << 30  # the most samples that the imager is handed at once
+        self.length = -1  # of the stream, once it has ended
+        self.consumers: set[Any] = set()
+        _ledgers[self.stream_id] = self
+
+    @staticmethod
+    def find(stream_id: object) -> "StreamLedger | None":
+        """The ledger of a stream in this process."""
+        return _ledgers.get(stream_id) if isinstance(stream_id, int) else None
+
+    def backlog(self) -> int:
+        """The longest queue of PDUs at any of our blocks downstream."""
+        return max((block.nmsgs(PDUS) for block in tuple(self.consumers)), default=0)
+
+    def counts(self) -> dict[str, int]:
+        """What the `status` ports give."""
+        names = ("detected", "labelled", "dropped", "lost_samples")
+        return {name: getattr(self, name) for name in names}
+
+
+class StatusPort:
+    """A block's `status` port, which speaks twice a second and once more at the end."""
+
+    def __init__(self, block: Any) -> None:
+        self._block, self._due = block, 0.0
+        block.message_port_register_out(STATUS)
+
+    def report(self, counts: dict[str, int], final: bool = False) -> None:
+        """Publish the counts if it is time to."""
+        if final or time.monotonic() > self._due:
+            self._due = time.monotonic() + _STATUS_SECONDS
+            self._block.message_port_pub(STATUS, to_pmt(counts))

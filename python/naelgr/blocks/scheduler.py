@@ -1,0 +1,174 @@
+"""The ways in which GNU Radio's scheduler trips Python blocks, dealt with once."""
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pmt
+from gnuradio import blocks, gr
+
+from ..fields import STREAM_ID
+from .ledger import PDUS, StreamLedger
+from .pmts import Pmt, chosen_fields, symbol
+
+WORK_DONE = -1
+IDLE_SECONDS = 0.002
+
+_SYSTEM = symbol("system")
+_BATCH = 16
+
+# A flowgraph keeps no reference to a Python block, and one that is collected crashes the process.
+_connected: dict[int, Any] = {}
+
+
+class Pinned:
+    """Makes a block outlive the function that built it, from the moment it is connected."""
+
+    __getattr__: Any  # GNU Radio's, which reaches the C++ block
+
+    def to_basic_block(self) -> Any:
+        _connected[id(self)] = self
+        return self.__getattr__("to_basic_block")()
+
+
+class Guarded:
+    """For blocks that must outlive bad input: an exception would end the thread and hang `wait`."""
+
+    logger: Any
+    malformed = 0  # how many messages or tags were refused
+
+    @contextmanager
+    def surviving(self, what: str) -> Iterator[None]:
+        """Log and count what goes wrong inside."""
+        try:
+            yield
+        except Exception as error:
+            self.malformed += 1
+            if self.malformed <= 10 or self.malformed % 1000 == 0:
+                self.logger.warn(f"ignored malformed {what} ({self.malformed} so far): {error}")
+
+
+class PollingBlock(Pinned, Guarded, gr.basic_block):
+    """A stream block that is called in large chunks, and also once its input has ended.
+
+    `work` is never told of the end. So the input also feeds a stock sink, the `witness`, which
+    the scheduler does stop, and this block asks for no input and sleeps when it has little.
+    """
+
+    def __init__(self, name: str, chunk: int) -> None:
+        gr.basic_block.__init__(self, name, [np.complex64], [np.complex64])
+        self.witness = blocks.null_sink(gr.sizeof_gr_complex)
+        self.chunk, self._witness_done = chunk, False
+        self.set_tag_propagation_policy(gr.TPP_DONT)
+        # Buffers are sized by this before `start`, where it is undone lest a file's tail be lost.
+        self.set_output_multiple(chunk)
+
+    def forecast(self, noutput_items: int, ninputs: int) -> list[int]:
+        return [0]
+
+    def start(self) -> bool:
+        self.set_output_multiple(1)
+        self._witness_done = False
+        return True
+
+    def stop(self) -> bool:
+        self.set_output_multiple(self.chunk)
+        return True
+
+    def input_has_ended(self, available: int) -> bool:
+        """Call once in each `work`. The witness must have stopped before the input was counted."""
+        ended = self._witness_done and not available
+        self._witness_done = self.witness.detail().done()
+        return ended
+
+
+class PduBlock(Pinned, Guarded, gr.basic_block):
+    """Takes PDUs in batches, holds back the imager when it falls behind, and waits for all feeders."""
+
+    def __init__(self, name: str) -> None:
+        gr.basic_block.__init__(self, name, None, None)
+        self.ledger: StreamLedger | None = None  # of the latest PDU's stream
+        self._feeders_done = 0
+        self.message_port_register_in(PDUS)
+        self.set_msg_handler(PDUS, self.handle_pdus)
+        self.set_msg_handler(_SYSTEM, self.handle_system)
+
+    def process(self, pdus: list[tuple[Pmt, Pmt, StreamLedger | None]]) -> None:
+        """Deal with PDUs, each as its metadata, its vector and its stream's ledger."""
+        raise NotImplementedError
+
+    def conclude(self) -> None:
+        """The last PDU has been dealt with."""
+
+    def start(self) -> bool:
+        self._feeders_done = 0
+        return True
+
+    def handle_pdus(self, message: Pmt) -> None:
+        pdus: list[tuple[Pmt, Pmt, StreamLedger | None]] = []
+        while message is not None:
+            with self.surviving("PDU"):
+                pdus.append(self._opened(message))
+            message = self.delete_head_nowait(PDUS) if len(pdus) < _BATCH else None
+        with self.surviving("batch of PDUs"):
+            self.process(pdus)
+
+    def handle_system(self, message: Pmt) -> None:
+        """The scheduler would stop the block at the first feeder's end, with PDUs still queued."""
+        self._feeders_done += 1
+        if self._feeders_done < self._feeders():
+            return
+        while (waiting := self.delete_head_nowait(PDUS)) is not None:
+            self.handle_pdus(waiting)
+        self.conclude()
+        let_receivers_catch_up()
+        self.system_handler(message)
+
+    def _opened(self, message: Pmt) -> tuple[Pmt, Pmt, StreamLedger | None]:
+        if not (pmt.is_pair(message) and pmt.is_dict(pmt.car(message))):
+            raise ValueError("it is not a pair of a dictionary and a vector")
+        meta, data = pmt.car(message), pmt.cdr(message)
+        if not pmt.is_c32vector(data):
+            raise ValueError("its vector does not hold complex samples")
+        ledger = StreamLedger.find(chosen_fields(meta, [STREAM_ID]).get(STREAM_ID))
+        if ledger:
+            ledger.consumers.add(self)
+            self.ledger = ledger
+        return meta, data, ledger
+
+    def _feeders(self) -> int:
+        """How many links from our own running blocks end here. Other blocks cannot be seen."""
+        links = 0
+        for block in tuple(_connected.values()):
+            if isinstance(block, gr.hier_block2):
+                continue
+            ports = block.message_ports_out()
+            for index in range(pmt.length(ports)):
+                targets = block.message_subscribers(pmt.vector_ref(ports, index))
+                names = (pmt.car(pmt.nth(n, targets)) for n in range(pmt.length(targets)))
+                links += sum(pmt.eqv(name, self.alias_pmt()) for name in names)
+        return links
+
+
+def let_receivers_catch_up() -> None:
+    """A stock block drops a message that arrives together with the news of its feeder's end."""
+    time.sleep(0.01)
+
+
+def finish_on_signals(*taggers: Any) -> None:
+    """Have Ctrl-C and SIGTERM end the taggers' input, so that `wait` returns with nothing lost.
+
+    A second signal ends the process at once.
+    """
+
+    def finish(number: int, frame: object) -> None:
+        for each in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(each, signal.SIG_DFL)
+        for tagger in taggers:
+            tagger.finish()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, finish)

@@ -1,0 +1,55 @@
+"""The stream tags that the blocks read and write."""
+
+import numpy as np
+import pmt
+
+from ..detection.events import Surroundings
+from ..detection.tagger import Ended, Time
+from ..fields import STREAM_ID
+from .pmts import Pmt, array, fields_of, lookup, symbol, to_pmt
+
+BURST, NEW_BURST, GONE_BURST = map(symbol, ("burst", "new_burst", "gone_burst"))
+RX_TIME, RX_RATE, RX_FREQ = map(symbol, ("rx_time", "rx_rate", "rx_freq"))
+SOURCE = symbol("source")
+STREAM = symbol("naelgr_stream")  # on the tagger's first sample; holds the stream's id
+
+_CUT = "cut"  # the entry of a `gone_burst` tag that only the imager reads
+
+
+def time_value(time: Time) -> Pmt:
+    """A time as UHD tags it."""
+    whole, fraction = divmod(time[1], 1)
+    return pmt.make_tuple(pmt.from_uint64(max(0, time[0] + int(whole))), pmt.from_double(fraction))
+
+
+def read_time(value: Pmt) -> Time:
+    """The time in an `rx_time` tag, as a tuple, a pair or plain seconds."""
+    if pmt.is_number(value):
+        whole, fraction = divmod(pmt.to_python(value), 1)
+    else:
+        whole, fraction = pmt.to_python(value)
+    return int(whole), float(fraction)
+
+
+def gone_value(mark: Ended, stream_id: int, shifted: bool) -> Pmt:
+    """The value of a `gone_burst` tag. `shifted` says that tags may no longer lie where meant."""
+    if not mark.wanted:
+        return to_pmt(mark.fields | {"discarded": True})
+    around = mark.surroundings
+    numbers = (mark.tuning, *around.room, around.before, around.after, mark.follows, mark.goes_on)
+    cut = np.concatenate([(*numbers, shifted, len(around.noise)), around.noise, around.tones.ravel()])
+    return to_pmt(mark.fields | {STREAM_ID: stream_id, _CUT: cut})
+
+
+def read_gone(value: Pmt) -> tuple[Ended, bool] | None:
+    """The mark and `shifted` of a `gone_burst` tag; nothing for a discarded or foreign one."""
+    packed = lookup(value, _CUT) if pmt.is_dict(value) else None
+    if packed is None:
+        return None
+    cut = array(packed)
+    tuning, low, high, before, after, follows, goes_on, shifted, bins = cut[:9].tolist()
+    noise, tones = cut[9 : 9 + int(bins)].astype(np.float32), cut[9 + int(bins) :].reshape(-1, 5)
+    around = Surroundings(noise, (low, high), tones, int(before), int(after))
+    fields = fields_of(value, leave_out=(_CUT,))
+    mark = Ended(fields["end_offset"], fields, around, tuning, True, bool(follows), bool(goes_on))
+    return mark, bool(shifted)

@@ -1,0 +1,25 @@
+"""`naelgr classify`."""
+
+from ..errors import InputError
+from ..recognition.analysis import classify
+from ..recognition.classifier import Classifier
+from ..recordings.logs import json_line, readable_line
+from ..recordings.opening import open_recording
+from . import options
+from .running import Arguments, complain
+
+
+def main(arguments: Arguments) -> int:
+    """A bad file is reported, and the rest are still labelled."""
+    classifier = Classifier(**options.model_settings(arguments))
+    status = 0
+    for file in arguments.files:
+        try:
+            recording = open_recording(file, **options.file_settings(arguments))
+            record = classify(recording, classifier, arguments.offset)
+        except (InputError, OSError) as error:
+            complain(error)
+            status = 1
+        else:
+            print(json_line(record) if arguments.json else f"{recording.name}: {readable_line(record)}")
+    return status

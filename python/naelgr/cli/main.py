@@ -1,0 +1,75 @@
+"""The `naelgr` command. Each subcommand's module is imported only when it runs."""
+
+import importlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from .. import __version__
+from . import options
+from .running import Arguments, Parser, hertz, run
+
+
+def _parser() -> Parser:
+    parser = Parser(prog="naelgr", description="Find radar pulses and name their modulation.")
+    parser.add_argument("--version", action="version", version=f"gr-naelgr {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, purpose: str) -> Parser:
+        return commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+
+    demo = command("demo", "run the blocks on a simulated scene")
+    demo.add_argument("--snr", type=float, default=0.0, metavar="DB", help="default: 0")
+    demo.add_argument("--pulses", type=int, default=15, metavar="N", help="default: 15")
+    demo.add_argument("--seed", type=int, default=0, metavar="N", help="another scene")
+    options.add_model_options(demo)
+
+    analyze = command("analyze", "find and label every burst in recordings")
+    analyze.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    analyze.add_argument(
+        "--output",
+        "-o",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="write .jsonl, .csv or .sigmf-meta in place of printing; repeatable",
+    )
+    analyze.add_argument("--overwrite", action="store_true", help="replace a .jsonl or .csv output")
+    analyze.add_argument(
+        "--use-annotations", action="store_true", help="label the bursts that a SigMF file marks"
+    )
+    options.add_detection_options(analyze)
+
+    classify = command("classify", "label files that each hold one burst")
+    classify.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    classify.add_argument(
+        "--offset", type=hertz, metavar="HZ", help="the burst's centre from the tuning, if known"
+    )
+    for each in (analyze, classify):
+        each.add_argument("--json", action="store_true", help="print one JSON record a line")
+        options.add_file_options(each)
+        options.add_model_options(each)
+
+    train = command("train", "train a NAEL ensemble; run it again to resume")
+    train.add_argument("--recipe", default="compact", help="compact (the default), paper or a file")
+    train.add_argument(
+        "--output", "-o", type=Path, default=Path("nael.safetensors"), metavar="FILE", help="the model"
+    )
+    train.add_argument("--overwrite", action="store_true", help="replace the model file")
+    train.add_argument("--work", type=Path, metavar="DIR", help="for images and checkpoints")
+    train.add_argument("--device", default="cpu", help="cpu (the default), cuda or cuda:N")
+    train.add_argument("--jobs", type=int, metavar="N", help="cores to use (default: all)")
+
+    companion = command("companion", "open GNU Radio Companion with these blocks")
+    companion.add_argument("files", nargs="*", metavar="FLOWGRAPH")
+    return parser
+
+
+def _dispatch(arguments: Arguments) -> int:
+    status: int = importlib.import_module(f".{arguments.command}", __package__).main(arguments)
+    return status
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a subcommand, and return the exit status."""
+    return run(_dispatch, _parser().parse_args(argv))

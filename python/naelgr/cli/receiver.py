@@ -1,0 +1,152 @@
+"""The headless receiver's flowgraph."""
+
+import itertools
+import sys
+import threading
+import time
+from typing import Any
+
+from gnuradio import blocks, gr
+from tqdm import tqdm
+
+from ..blocks.cwd_imager import cwd_imager
+from ..blocks.nael_classifier import nael_classifier
+from ..blocks.pulse_burst_tagger import pulse_burst_tagger
+from ..blocks.pulse_logger import pulse_logger
+from ..blocks.radar_source import radar_source
+from ..blocks.recording_source import recording_source
+from ..blocks.scheduler import finish_on_signals
+from ..errors import InputError, in_range, positive
+from . import options
+from .radio import Radio, check_radio_options
+from .running import Arguments, complain
+
+_DEFAULT_RATE = 10e6
+_SIMULATED_PULSES_A_SECOND = 50
+_STATUS_SECONDS = 5.0
+
+
+class Receiver(gr.top_block):
+    """Source, tagger, imager, classifier and logger. Only the source depends on the mode."""
+
+    def __init__(self, arguments: Arguments) -> None:
+        super().__init__("intercept_n210")
+        self._arguments = arguments
+        self._frequencies = [each for group in arguments.frequency or [] for each in group]
+        self._radio: Radio | None = None
+        self._replay: recording_source | None = None
+        rate = positive("--rate", _DEFAULT_RATE if arguments.rate is None else arguments.rate)
+        self._check(rate)
+        if arguments.replay:
+            arguments.center_frequency = self._frequencies[0] if self._frequencies else None
+            self._replay = recording_source(arguments.replay, **options.file_settings(arguments))
+            rate = self._replay.recording.captures[0].sample_rate
+
+        # The slow steps and the likely mistakes come first, so that the radio's clock is fresh.
+        classifier = nael_classifier(**options.model_settings(arguments))
+        overload = arguments.overload or ("wait" if self._replay else "drop")
+        imager = cwd_imager(overload=overload, model=arguments.model)
+        self._tagger = pulse_burst_tagger(
+            rate,
+            center_frequency=self._frequencies[0] if self._frequencies else 0.0,
+            false_alarms_per_hour=arguments.false_alarms,
+            settling_time=0.0 if self._replay else arguments.settle,
+            source="simulation" if arguments.simulate else arguments.address or "",
+            **options.limit_settings(arguments),
+        )
+        self._logger = pulse_logger(
+            arguments.log or "",
+            console=not arguments.quiet,
+            keep_samples=arguments.keep_samples,
+            recording=self._replay.recording if self._replay else "",
+        )
+        self.msg_connect(imager, "pdus", classifier, "pdus")
+        self.msg_connect(classifier, "pdus", self._logger, "pdus")
+        if arguments.publish:
+            self.msg_connect(classifier, "pdus", _publisher(arguments.publish), "in")
+        self.connect(*self._source(rate), self._tagger, imager)
+
+    def _check(self, rate: float) -> None:
+        arguments = self._arguments
+        if arguments.address is not None:
+            check_radio_options(arguments, rate)
+        if arguments.duration is not None:
+            positive("--duration", arguments.duration)
+        if len(self._frequencies) > 1:
+            if arguments.replay:
+                raise InputError("a recording cannot be retuned; give one --frequency or none")
+            if positive("--dwell", arguments.dwell) <= in_range("--settle", arguments.settle, 0):
+                raise InputError("--dwell must be longer than --settle")
+
+    def _source(self, rate: float) -> list[Any]:
+        arguments, size = self._arguments, gr.sizeof_gr_complex
+        if self._replay:
+            chain = [self._replay]
+        elif arguments.simulate:
+            spacing = round(min(max(rate / _SIMULATED_PULSES_A_SECOND, 16_000), 1e7))
+            chain = [radar_source(rate, snr_db=arguments.snr, spacing=spacing), blocks.throttle(size, rate)]
+        else:
+            self._radio = Radio(arguments, rate, self._frequencies[0])
+            chain, rate = [self._radio.source], self._radio.rate
+            if arguments.invert_spectrum:
+                chain.append(blocks.conjugate_cc())
+        if arguments.duration is not None:
+            chain.append(blocks.head(size, round(min(arguments.duration * rate, 2.0**62))))
+        return chain
+
+    def run_to_end(self) -> int:
+        """Run until the input ends or a signal comes, and return the exit status."""
+        finish_on_signals(self._tagger)
+        began = time.monotonic()
+        self.start()
+        waiter = threading.Thread(target=self.wait, daemon=True)
+        waiter.start()
+        if len(self._frequencies) > 1:
+            threading.Thread(target=self._scan, args=(waiter,), daemon=True).start()
+        self._watch(waiter)
+        print(f"Summary after {time.monotonic() - began:.1f} s: {self._counts()}", flush=True)
+        error = self._logger.error or (self._replay.error if self._replay else None)
+        if error:
+            complain(error)
+        return 1 if error else 0
+
+    def _counts(self) -> str:
+        counts = self._tagger.counts()
+        return ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.items())
+
+    def _watch(self, waiter: threading.Thread) -> None:
+        """Show progress, and stop if the log can no longer be written."""
+        total = self._replay.recording.length if self._replay else None
+        # Lines for pulses would tear a bar on the same terminal.
+        hidden = not total or (sys.stdout.isatty() and not self._arguments.quiet)
+        due = time.monotonic() + _STATUS_SECONDS
+        with tqdm(total=total, unit="S", unit_scale=True, leave=False, disable=hidden or None) as bar:
+            while waiter.is_alive():
+                waiter.join(0.1)
+                if self._logger.error:
+                    self._tagger.finish()
+                if self._replay:
+                    bar.update(self._replay.position - bar.n)
+                if time.monotonic() > due:
+                    due += _STATUS_SECONDS
+                    bar.write(f"So far: {self._counts()}", file=sys.stderr)
+
+    def _scan(self, waiter: threading.Thread) -> None:
+        tune = self._radio.tune if self._radio else self._tagger.set_center_frequency
+        for frequency in itertools.islice(itertools.cycle(self._frequencies), 1, None):
+            waiter.join(self._arguments.dwell)
+            if not waiter.is_alive():
+                return
+            tune(frequency)
+
+
+def _publisher(where: str) -> Any:
+    from gnuradio import zeromq
+
+    endpoint = f"tcp://127.0.0.1:{where}" if where.isdecimal() else where
+    try:
+        if where.isdecimal():
+            in_range("the port", int(where), 1, 65_535)
+        return zeromq.pub_msg_sink(endpoint)
+    except (RuntimeError, InputError) as error:
+        raise InputError(f"cannot publish on {endpoint}: {error}") from error

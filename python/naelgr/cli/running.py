@@ -1,0 +1,64 @@
+"""What every command shares: argument types, and one clear line for each failure."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from .. import units
+from ..errors import InputError
+
+Arguments = argparse.Namespace
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a mistake in one line, and takes `-1.5M` for a value."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._negative_number_matcher = units.NEGATIVE
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def typed(read: Callable[[str], Any]) -> Callable[[str], Any]:
+    """An argument type whose own message reaches the user."""
+
+    def checked(text: str) -> Any:
+        try:
+            return read(text)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(str(error)) from error
+
+    return checked
+
+
+hertz, seconds = typed(units.hertz), typed(units.seconds)
+
+
+def complain(error: Exception) -> None:
+    """Print a failure as one line."""
+    message = str(error)
+    if isinstance(error, OSError) and error.strerror:
+        message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    print(f"naelgr: {' '.join(message.splitlines())}", file=sys.stderr)
+
+
+def run(command: Callable[[Arguments], int], arguments: Arguments) -> int:
+    """Run a command, and return its exit status."""
+    logging.basicConfig(format="naelgr: warning: %(message)s")
+    try:
+        return command(arguments)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting fails again
+        return 141
+    except (InputError, OSError) as error:
+        complain(error)
+    except ModuleNotFoundError as error:
+        complain(InputError(f"this command needs {error.name}, which {sys.executable} cannot import"))
+    except KeyboardInterrupt:
+        return 130
+    return 1

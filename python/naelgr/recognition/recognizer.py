@@ -1,0 +1,66 @@
+"""Name one burst from Python."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..imaging.window import burst_in_window, checked_samples
+from ..networks.model_file import ModelPath
+from .classifier import Classifier
+
+
+@dataclass(frozen=True)
+class Recognition:
+    """A burst's label and measurements. Offsets, times and frequencies count from the samples'."""
+
+    modulation: str
+    confidence: float
+    arn_ran: bool
+    parameters: dict[str, Any]
+    start_offset: int
+    end_offset: int
+    duration: float
+    center_frequency: float
+    bandwidth: float
+    snr_db: float
+    pwr_db: float
+
+
+_NAMES = [field.name for field in fields(Recognition)]
+
+
+class Recognizer:
+    """Does for one burst what the imager and the classifier do in a flowgraph.
+
+    `model` is a model file, by default the shipped one. `device` is `cpu`, `cuda` or another of
+    torch's. `mode` says when ARN runs: `adaptive`, `never` or `always`.
+    """
+
+    def __init__(self, *, model: ModelPath = None, device: str = "cpu", mode: str = "adaptive"):
+        self._classifier = Classifier(model, device, mode)
+
+    def recognize(
+        self,
+        samples: ArrayLike,
+        sample_rate: float,
+        *,
+        offset: float | None = None,
+        invert_spectrum: bool = False,
+    ) -> Recognition:
+        """Name the burst in `samples`, which may have noise around it.
+
+        `offset` is the burst's centre in Hz, where it is known to within 0.1% of the rate.
+        `invert_spectrum` undoes a receiver that swaps I and Q, before anything else is done.
+        """
+        window = checked_samples(samples)
+        burst = burst_in_window(
+            window.conj() if invert_spectrum else window,
+            sample_rate,
+            self._classifier.card.image,
+            offset,
+            one_sided=not (np.iscomplexobj(samples) or invert_spectrum),
+        )
+        record = burst.fields | self._classifier.label([burst])[0]
+        return Recognition(*(record[name] for name in _NAMES))

@@ -1,0 +1,43 @@
+"""Choose a writer by a file's extension, and keep it off the inputs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from ..errors import InputError
+from .annotations import AnnotationLog
+from .logs import CsvLog, LineLog
+from .recording import Recording
+from .sigmf_files import META
+
+Output = LineLog | AnnotationLog
+IfExists = Literal["refuse", "append", "replace"]
+
+_LINE_LOGS = {".jsonl": LineLog, ".ndjson": LineLog, ".csv": CsvLog}
+
+
+def check_output(path: Path, recordings: Sequence[Recording], if_exists: IfExists) -> None:
+    """Refuse an output that cannot be written, or that would cost the user something."""
+    suffix = path.suffix.lower()
+    if suffix not in (*_LINE_LOGS, META):
+        raise InputError(f"{path}: an output must end in .jsonl, .csv or .sigmf-meta")
+    if suffix == META and len(recordings) > 1:
+        raise InputError(f"{path} can annotate one recording, not {len(recordings)}")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: the folder {path.parent} does not exist")
+    if not path.exists():
+        return
+    if any(path.samefile(file) for each in recordings for file in (each.path, *each.files)):
+        raise InputError(f"{path} is an input, and is never overwritten; choose a new name")
+    if suffix == META:
+        raise InputError(f"{path} exists, and annotations are never overwritten; choose a new name")
+    if if_exists == "refuse" and path.stat().st_size:
+        raise InputError(f"{path} exists; choose a new name, or give --overwrite")
+
+
+def open_output(path: Path, recordings: Sequence[Recording], if_exists: IfExists) -> Output:
+    """A writer of records about these recordings."""
+    check_output(path, recordings, if_exists)
+    if path.suffix.lower() == META:
+        return AnnotationLog(path, recordings[0] if recordings else None)
+    return _LINE_LOGS[path.suffix.lower()](path, replace=if_exists == "replace")

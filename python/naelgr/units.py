@@ -1,0 +1,39 @@
+"""Quantities as people type and read them."""
+
+import math
+import re
+
+from .errors import InputError
+
+NEGATIVE = re.compile(r"-\.?\d")
+
+_NUMBER = r"\s*([-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*"
+_THOUSANDS = re.compile(r"\s*\d{1,3}(,\d{3}){2,}\s*[a-z/]*\s*")
+_HERTZ = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9}  # no radio works in millihertz
+_SECONDS = {"": 1, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}
+
+
+def hertz(text: str) -> float:
+    """Read a frequency or a rate: `10e6`, `10M`, `2.4 GHz`, `250 kS/s`."""
+    lowered = text.lower()
+    if _THOUSANDS.fullmatch(lowered):
+        lowered = lowered.replace(",", "")
+    match = re.fullmatch(_NUMBER + r"([kmg]?)(?:hz|sps|sa?/s|s)?\s*", lowered)
+    if not match:
+        raise InputError(f"{text!r} is not a frequency or rate, such as 10e6, 10M or 2.4GHz")
+    return float(match[1].replace("_", "")) * _HERTZ[match[2]]
+
+
+def seconds(text: str) -> float:
+    """Read a duration: `0.5`, `20 us`, `10min`."""
+    match = re.fullmatch(_NUMBER + r"(\S*)\s*", text.lower().replace("μ", "µ"))
+    if not match or match[2] not in _SECONDS:
+        raise InputError(f"{text!r} is not a duration, such as 0.5, 20us or 10min")
+    return float(match[1].replace("_", "")) * _SECONDS[match[2]]
+
+
+def with_prefix(value: float, unit: str, digits: int = 4) -> str:
+    """`value` with an SI prefix, such as `1.250 MHz`."""
+    thousands = max(-3, min(3, math.floor(math.log10(abs(value)) / 3))) if value else 0
+    prefix = ("n", "µ", "m", "", "k", "M", "G")[thousands + 3]
+    return f"{value / 1000.0**thousands:#.{digits}g} {prefix}{unit}"

@@ -1,0 +1,61 @@
+"""Pulse trains in noise, for trying the module without a radio."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..dsp import Samples, shift
+from ..errors import InputError, in_range, one_of
+from ..labels import RADAR_LABELS
+from . import channel
+from .protocols import Sent
+from .pulses import paper_pulse
+
+
+class Scene:
+    """One emitter for each modulation, each with its own waveform and frequency, taking turns."""
+
+    def __init__(
+        self,
+        modulations: Sequence[str] = RADAR_LABELS,
+        snr_db: float = 0.0,
+        noise_db: float = -40.0,
+        spacing: int = 16_000,
+        seed: int = 0,
+    ) -> None:
+        names = modulations.replace(",", " ").split() if isinstance(modulations, str) else modulations
+        if not len(names):
+            raise InputError("modulations must name at least one waveform")
+        self._labels = [one_of("a modulation", name, RADAR_LABELS) for name in names]
+        self._seed = int(in_range("seed", seed, 0))
+        self.set_snr_db(snr_db)
+        self.set_noise_db(noise_db)
+        self.set_spacing(spacing)
+
+    def set_snr_db(self, snr_db: float) -> None:
+        """Set the pulses' power over the noise in the whole band."""
+        self._snr_db = in_range("snr_db", snr_db, -40, 100)
+
+    def set_noise_db(self, noise_db: float) -> None:
+        """Set the noise power in dBFS."""
+        self._noise_db = in_range("noise_db", noise_db, -150, 20)
+
+    def set_spacing(self, spacing: int) -> None:
+        """Set the samples from one pulse's start to the next one's."""
+        self._spacing = int(in_range("spacing", spacing, 4000, 10_000_000))
+
+    def slots(self) -> Iterator[tuple[Samples, Sent]]:
+        """Endless stretches of noise, each with the next pulse and its place in the stretch."""
+        rng = np.random.default_rng(self._seed)
+        emitters = []
+        for label in self._labels:
+            pulse = paper_pulse(label, rng)
+            center = rng.uniform(-0.2, 0.2)
+            emitters.append((label, center, shift(channel.paper_channel(pulse.samples(), rng), center)))
+        for label, center, samples in itertools.cycle(emitters):
+            slot = channel.noise(rng, self._spacing, 10 ** (self._noise_db / 10))
+            start = (len(slot) - 3600) // 2
+            gain = 10 ** ((self._noise_db + self._snr_db) / 20) * np.exp(2j * np.pi * rng.random())
+            slot[start : start + len(samples)] += np.complex64(gain) * samples
+            yield slot, Sent(label, start, start + len(samples), center)
