@@ -18,7 +18,7 @@ LONGEST_LEARNING = 1 << 21  # samples
 
 # Noise passes a threshold of t nats about _TRIALS * exp(-_SLOPE * t) times a sample.
 # benchmarks/false_alarms.py measures both.
-_TRIALS, _SLOPE = 30.0, 1.0
+_TRIALS, _SLOPE = 0.17, 0.85
 _LOWEST_THRESHOLD = 16.0
 _LEARNING_SECONDS = 0.06
 _STEADY_SECONDS = 10.0  # a burst that lasts this long, and 8 pieces, becomes background

@@ -6,20 +6,25 @@ from ..dsp import Floats, Samples, compiled, power
 from ..excess import truncated_level
 from .spectrogram import BINS, BLOCK_ROWS
 
-# A floor is a table with a column for each bin, and these rows.
-LEVEL, ROWS_SEEN = range(2)
+# A floor is a table with a column for each bin, and these rows. NOISE is LEVEL with the stop bands
+# filled in, since what shows there is leakage and rounding.
+LEVEL, ROWS_SEEN, NOISE, LOWEST = range(4)
 
 _MEMORY = 64 * BLOCK_ROWS  # rows
 _SLICES = 8  # of the band, for telling a change of gain from a signal
-_DEEPEST = 1e-12  # of the strongest bin
-_CELL_MEDIAN = 0.84
+_STOP_BAND = 3e-3  # of the level in the pass band
+_CELL_MEDIAN = 0.84  # in noise of level 1
+_LOW_ROW = 0.84  # an eighth of the rows have a median this far below it
 
 
 def is_noise_free(samples: Samples) -> bool:
     """Whether these are simulated pulses between exact zeros, and not noise with dropouts."""
-    present = samples[samples != 0]
-    if len(present) > 0.98 * len(samples):
+    stretches = samples[: len(samples) // 32 * 32].reshape(-1, 32)
+    live = stretches.any(axis=1)  # a coarse converter gives single zeros too
+    if live.sum() >= 0.98 * len(live):
         return False
+    present = stretches[live][:: live.sum() // 1024 + 1].ravel()
+    present = present[present != 0]
     if len(present) < 16:
         return True
     powers = power(present - present.mean())
@@ -29,7 +34,21 @@ def is_noise_free(samples: Samples) -> bool:
 
 def flat_floor(level: float) -> Floats:
     """A floor that is the same at every frequency."""
-    return np.array([[max(level, 1e-30)] * BINS, [_MEMORY] * BINS], np.float32)
+    return _floor_at(np.full(BINS, level), np.full(BINS, _MEMORY))
+
+
+def _floor_at(levels: Floats, rows_seen: Floats) -> Floats:
+    floor = np.array([np.maximum(levels, 1e-30), rows_seen, levels, levels], np.float32)
+    _fill_stop_bands(floor, True)
+    return floor
+
+
+@compiled
+def _fill_stop_bands(floor: Floats, afresh: bool) -> None:
+    if afresh:
+        floor[LOWEST] = _STOP_BAND * np.sort(floor[LEVEL])[5 * BINS // 8]
+    for n in range(BINS):
+        floor[NOISE, n] = max(floor[LEVEL, n], floor[LOWEST, n])
 
 
 def learn_floor(rows: Floats) -> Floats:
@@ -44,7 +63,7 @@ def learn_floor(rows: Floats) -> Floats:
         [truncated_level(*pair, 2.5, 0.914) for pair in zip(cells, starts.tolist(), strict=True)]
     )
     seen = np.maximum((cells < 2.5 * levels[:, None]).sum(axis=1), 1)
-    return np.array([np.maximum(levels, max(_DEEPEST * levels.max(), 1e-30)), seen], np.float32)
+    return _floor_at(levels, seen)
 
 
 @compiled
@@ -61,16 +80,18 @@ def follow_floor(floor: Floats, rows: Floats, skirts: Floats) -> None:
                 totals[n] += clear * row[n]
                 counts[n] += clear
                 everything[n] += row[n]
-    deepest = max(_DEEPEST * floor[LEVEL].max(), 1e-30)
+    fell = False
     for n in range(BINS):
         if live == BLOCK_ROWS and everything[n] < 0.45 * live * floor[LEVEL, n]:
             # What was learned as noise has stopped. Starting high is the safe side.
-            floor[LEVEL, n], floor[ROWS_SEEN, n] = max(1.1 * everything[n] / live, deepest), live
+            floor[LEVEL, n], floor[ROWS_SEEN, n] = max(1.1 * everything[n] / live, 1e-30), live
+            fell = True
         elif counts[n]:
             seen = min(floor[ROWS_SEEN, n] + counts[n], _MEMORY)
             total = min(totals[n], 2 * counts[n] * floor[LEVEL, n])
             floor[LEVEL, n] += (total - counts[n] * floor[LEVEL, n]) / seen
             floor[ROWS_SEEN, n] = seen
+    _fill_stop_bands(floor, fell)
 
 
 @compiled
@@ -88,6 +109,7 @@ def follow_gain(floor: Floats, rows: Floats) -> bool:
         ratios[n * _SLICES // BINS] += totals[n] / floor[LEVEL, n] * _SLICES / rows.size
     if ratios.min() > 1.02 and ratios.max() < 1.4:
         floor[LEVEL] *= np.float32(ratios.min())
+        _fill_stop_bands(floor, True)
         return False
     return bool(ratios.min() > 1.15 or 2 * (ratios < 0.75).sum() > _SLICES)
 
@@ -95,11 +117,15 @@ def follow_gain(floor: Floats, rows: Floats) -> bool:
 def gain_step(floor: Floats, rows: Floats) -> int | None:
     """The row of the first block at which the whole band changed its level, if it did."""
     ratios = rows / floor[LEVEL]
-    later = ratios[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS, _SLICES, BINS // _SLICES)
-    levels = np.median(later, axis=(1, 3)) / _CELL_MEDIAN
-    gain = float(np.median(levels))
-    if levels.max() > 1.8 * levels.min() or 0.78 < gain < 1.15:
+    by_row = np.sort(ratios, axis=1)[:, BINS // 2] / _CELL_MEDIAN
+    # Bursts only ever raise rows, so the lowest show the gain.
+    lowest = np.sort(by_row[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS))[:, BLOCK_ROWS // 8] / _LOW_ROW
+    gain = float(lowest.min() if lowest.min() > 1 else lowest.max())
+    if 0.78 < gain < 1.15:
         return None
-    by_row = np.log(np.median(ratios[: 2 * BLOCK_ROWS], axis=1) / _CELL_MEDIAN + 1e-30)
-    towards_new = np.clip(by_row / np.log(gain), 0, 1) - 0.5
+    slices = ratios[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS, _SLICES, BINS // _SLICES)
+    levels = np.median(slices, axis=(1, 3))
+    if (levels.max(axis=1) > 1.8 * levels.min(axis=1)).any():
+        return None
+    towards_new = np.clip(np.log(by_row[: 2 * BLOCK_ROWS] + 1e-30) / np.log(gain), 0, 1) - 0.5
     return int(np.argmin(np.r_[0, np.cumsum(towards_new)]))

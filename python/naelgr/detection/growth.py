@@ -15,7 +15,7 @@ from .spectrogram import BINS
 
 _GIVE_UP = 9.0  # nats below the best
 _PATH_GIVE_UP = 12.0
-_PATH_NEEDS = 2.0  # nats that a path must gain to count
+_PATH_NEEDS = 4.0  # nats that a path must gain to count
 # What a path pays a row, in nats: minus the log of how likely each move is.
 _STAY, _DRIFT, _SLEW, _HOP = 0.25, 1.7, 3.0, 6.0
 
@@ -72,7 +72,9 @@ def _reach(values: Floats, threshold: float, nats: float) -> int:
 
 @compiled
 def _widened(values: Floats, first: int, after: int, cells: int, shrink: bool) -> tuple[int, int]:
-    threshold, nats = _model(1 + 0.75 * (values[first:after].mean() - 1))
+    inside = values[first:after]
+    # The mean alone would sink as skirts are taken in, and let in more.
+    threshold, nats = _model(1 + max(0.75 * (inside.mean() - 1), 0.5 * inside.max() - 6))
     start = first - _reach(values[:first][::-1].copy(), threshold, nats * cells)
     end = after + _reach(values[after:], threshold, nats * cells)
     if shrink:

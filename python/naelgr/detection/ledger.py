@@ -12,7 +12,8 @@ from ..buffer import SlidingBuffer
 from ..dsp import Floats, Integers
 from .edges import EDGE_REACH, sharp_edge, silences
 from .events import CONTEXT, LONGEST_BURST, Detection, Event, Opening, Surroundings
-from .pieces import claim, measure
+from .joining import FAINT_SHARE, box_power
+from .pieces import claim
 from .scan import Box
 from .spectrogram import BINS, BLOCK_ROWS, ROW, ROW_LAG, bin_edge
 
@@ -43,6 +44,7 @@ class _Burst:
     rows: int = 0
     energy: float = 0.0
     pieces: int = 0
+    is_wake: bool = False  # what a receiver makes of a far stronger burst's end; never reported
     neighbours: set[tuple[int, int]] = field(default_factory=set)
 
 
@@ -55,6 +57,8 @@ class Ledger:
         self._samples, self._ids, self._tones_at = samples, ids, tones_at
         self._run_start = samples.first
         self._closed: deque[tuple[int, int, int, int]] = deque(maxlen=32)
+        self._wake = 0, 0, 0, 0.0  # of the last burst: until when, its bins and its power
+        self.last_end = 0  # of the bursts closed so far
         self.open: list[_Burst] = []
 
     def going(self) -> Integers:
@@ -86,8 +90,8 @@ class Ledger:
                 break
             self._absorb(burst, box, [boxes[n] for n in boxes if n != index], view, ended)
             if ended:
-                claim(view.cells, view.pieces, index, view.skirts)
-                self._close(burst, view, events)
+                claim(view.cells, view.noise, view.pieces, index, view.skirts)
+                self._close(burst, index, view, events)
             else:
                 self._claim_first_block(view, index)
                 self.open.append(self._split_if_long(burst, view, events))
@@ -100,7 +104,7 @@ class Ledger:
     def _claim_first_block(self, view: View, index: int) -> None:
         """Only the block about to be settled: the rest must stay visible to follow the burst."""
         skirts = view.skirts.copy()
-        claim(view.cells, view.pieces, index, skirts)
+        claim(view.cells, view.noise, view.pieces, index, skirts)
         view.skirts[:BLOCK_ROWS] = skirts[:BLOCK_ROWS]
 
     def _edge(self, box: Box, view: View, rising: bool) -> int:
@@ -117,14 +121,18 @@ class Ledger:
     def _open(self, box: Box, view: View, earliest: int, events: list[Event]) -> _Burst:
         start = min(max(self._edge(box, view, rising=True), earliest), self._samples.end - 1)
         burst = _Burst(next(self._ids), start, self._tones_at(start))
-        events.append(Opening(burst.burst_id, start, *_band(box[2], box[3])))
+        until, low, high, power = self._wake
+        if start < until and box[2] <= high and low <= box[3]:
+            burst.is_wake = box_power(view.cells, view.noise, box) < FAINT_SHARE * power
+        if not burst.is_wake:
+            events.append(Opening(burst.burst_id, start, *_band(box[2], box[3])))
         return burst
 
     def _absorb(self, burst: _Burst, box: Box, others: list[Box], view: View, ended: bool) -> None:
         burst.box = box
         burst.low, burst.high = min(burst.low, box[2]), max(burst.high, box[3])
         after = box[1] if ended else max(BLOCK_ROWS, box[0] + 1)
-        power, _ = measure(view.cells, view.noise, (box[0], after, box[2], box[3]))
+        power = box_power(view.cells, view.noise, (box[0], after, box[2] - 1, box[3] + 1))
         burst.rows += after - box[0]
         burst.energy += power * (after - box[0]) * ROW
         burst.neighbours.update((o[2], o[3]) for o in others if o[0] <= box[1] and box[0] <= o[1])
@@ -134,23 +142,30 @@ class Ledger:
         host.low, host.high = min(host.low, burst.low), max(host.high, burst.high)
         host.start, host.energy = min(host.start, burst.start), host.energy + burst.energy
         end = max(view.origin, burst.start + 1)
-        events.append(replace(self._detection(burst, end, view), withdrawn=True))
+        if not burst.is_wake:
+            events.append(replace(self._detection(burst, end, view), withdrawn=True))
 
     def _split_if_long(self, burst: _Burst, view: View, events: list[Event]) -> _Burst:
         end = burst.start + LONGEST_BURST
         if end > view.origin + (BLOCK_ROWS + 1) * ROW:
             return burst
-        events.append(replace(self._detection(burst, end, view), cut_short=True, goes_on=True))
+        if not burst.is_wake:
+            events.append(replace(self._detection(burst, end, view), cut_short=True, goes_on=True))
         _, _, low, high = burst.box
         piece = _Burst(next(self._ids), end, self._tones_at(end), low, high, burst.box)
         piece.pieces = burst.pieces + 1
         events.append(Opening(piece.burst_id, end, *_band(low, high)))
         return piece
 
-    def _close(self, burst: _Burst, view: View, events: list[Event]) -> None:
+    def _close(self, burst: _Burst, index: int, view: View, events: list[Event]) -> None:
         end = max(self._edge(burst.box, view, rising=False), burst.start + 1, view.origin - ROW)
         whole = self._detection(burst, end, view)
+        if burst.is_wake:
+            return
+        self.last_end = max(self.last_end, end)
         self._closed.append((burst.start, end, burst.low, burst.high))
+        tail = max(piece[1] for piece in view.pieces.tolist() if piece[4] == index)
+        self._wake = view.origin + (tail + 4) * ROW, burst.low, burst.high, whole.power
         gaps = []
         alone = whole.surroundings.room == (-0.5, 0.5) and burst.start >= view.origin - 2 * ROW
         if alone and whole.power > _STRONG * float(view.noise.sum()) / BINS:

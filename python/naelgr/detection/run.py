@@ -11,7 +11,7 @@ from . import tones as steady
 from . import window
 from .edges import EDGE_REACH
 from .events import LONGEST_BURST, Event
-from .floor import LEVEL, flat_floor, gain_step, is_noise_free, learn_floor
+from .floor import LEVEL, NOISE, flat_floor, gain_step, is_noise_free, learn_floor
 from .ledger import Ledger, View
 from .pieces import find_pieces
 from .spectrogram import BINS, BLOCK, BLOCK_ROWS, ROW, ROW_LAG, Spectrogram
@@ -31,7 +31,7 @@ def learn_background(raw: Samples, spectrogram: Spectrogram) -> Background:
     """Learn the tones and the noise floor from samples that may be busy with bursts."""
     samples = np.empty_like(raw)
     steady.copy_finite(raw, samples)
-    if is_noise_free(samples[: 16 * BLOCK]) and is_noise_free(samples[::7].copy()):
+    if is_noise_free(samples):
         return Background(flat_floor(1e-7 * float(power(samples).max())), steady.NO_TONES)
 
     def floor() -> Floats:
@@ -94,9 +94,9 @@ class Run:
                 return None
             step = gain_step(floor, rows) if reason == window.LEVEL_CHANGE else None
             if step is not None and self._block + step:
-                return self._origin + max(0, step * ROW - ROW_LAG)
+                return max(self._origin + max(0, step * ROW - ROW_LAG), self._ledger.last_end)
             if self._has_become_steady(most_pieces):
-                return self._origin
+                return max(self._origin, self._ledger.last_end)
             self._judge(rows, least, final=False)
             window.settle(rows, floor, self._skirts, self._hot)
             self._block += 1
@@ -139,7 +139,7 @@ class Run:
             going[:, 1] = going[:, 1].clip(max=len(rows))
         pieces, cells = find_pieces(rows, floor, skirts, going, window.rows_seen(floor), least)
         if len(pieces):
-            view = View(self._origin, cells, pieces, floor[LEVEL].copy(), skirts, final)
+            view = View(self._origin, cells, pieces, floor[NOISE].copy(), skirts, final)
             self._events += self._ledger.update(view, self.settled)
 
     def _tones_at(self, offset: int) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..dsp import Floats, compiled
 from ..excess import excess_evidence
-from .floor import LEVEL
+from .floor import NOISE
 from .spectrogram import BINS
 
 # A box is its first row, the row after it, its first bin and the bin after it.
@@ -19,7 +19,7 @@ _PLAIN = 60.0  # nats; beyond this the smallest box is the best start, since it 
 @compiled
 def whiten(rows: Floats, floor: Floats, skirts: Floats, out: Floats) -> None:
     """Cells over the noise floor, less what the skirts of known bursts may account for."""
-    gains = np.float32(1) / floor[LEVEL]
+    gains = np.float32(1) / floor[NOISE]
     one, most = np.float32(1), np.float32(1e20)
     for index in range(rows.shape[0]):
         row, skirt, cells = rows[index], skirts[index], out[index]

@@ -8,6 +8,7 @@ import numpy as np
 from ..buffer import SlidingBuffer
 from ..burst import Burst, Fields
 from ..detection.events import CONTEXT, LONGEST_BURST
+from ..detection.spectrogram import BINS
 from ..detection.tagger import Ended
 from ..detection.tones import cancel_tones, copy_finite, tones_moved
 from ..dsp import Samples, decibels
@@ -38,7 +39,11 @@ class Imager:
         copy_finite(raw, window)
         if len(around.tones):
             cancel_tones(window, tones_moved(around.tones, -before))
-        place = Place(before, before + length, around.noise, around.room)
+        # Where a receiver rolls off, faint splatter would otherwise weigh as much as the burst.
+        middle = (fields["center_frequency"] - mark.tuning) / fields["input_rate"] + 0.5
+        noise = np.maximum(around.noise, around.noise[min(int(middle * BINS + 0.5), BINS - 1)])
+        total = float(around.noise.sum()) / BINS
+        place = Place(before, before + length, noise, around.room, noise_power=total)
 
         band, image = band_and_image(window, place, self.recipe)
         channel = channel_for(band, place)
@@ -75,7 +80,7 @@ def cut_burst(
     measured = {
         "center_frequency": tuning + channel.center * rate,
         "bandwidth": band.width * rate,
-        "snr_db": decibels(power * len(place.noise) / float(place.noise.sum())),
+        "snr_db": decibels(power / (place.noise_power or float(place.noise[0]))),
         "pwr_db": decibels(power),
         "noise_density": decibels(noise) - decibels(rate),
         "sample_rate": rate / step,

@@ -22,6 +22,7 @@ class Place:
     noise: Floats  # density in equal bands from -1/2 upward, as power a sample
     room: tuple[float, float] = (-0.5, 0.5)  # the frequencies that no other burst occupies
     center: float | None = None  # where it is known
+    noise_power: float | None = None  # in the whole band, where `noise` is not flat
 
 
 def locate(
@@ -37,6 +38,7 @@ def locate(
     flat = cells[:, frame // 2 + 1 if one_sided else frame // 8 : -(frame // 8)].ravel()
     mean = float(cells.sum()) / cells.size
     level = truncated_level(flat, float(flat.sum()) / flat.size, 3.0, 0.8428)
+    level = min(level, _noise_by_envelope(window))
     noise = np.array([max(level, _QUIETEST * mean, 1e-30)])
     first, after = _stretch_with_signal(cells, noise[0]) if room == (-0.5, 0.5) else (0, len(cells))
     start, end = first * frame, len(window) if after == len(cells) else after * frame
@@ -70,7 +72,7 @@ def _edges(window: Samples, noise: Floats, center: float | None, room: tuple[flo
 
 def _spectrogram(window: Samples) -> Floats:
     """Frames short enough that even a sweep across the whole band leaves most cells to noise."""
-    frame = 16 if len(window) < 512 else 32 if len(window) < 2048 else 64
+    frame = 16 if len(window) < 128 else 32 if len(window) < 768 else 64
     frames = max(1, len(window) // frame)
     transform = plan((fast_size(frames), frame))
     _fill_frames(window, transform.input_array)
@@ -87,6 +89,18 @@ def _fill_frames(window: Samples, out: Samples) -> None:
     for row in range(min(out.shape[0], max(1, window.size // frame))):
         for n in range(min(frame, window.size)):
             out[row, n] = window[row * frame + n] * np.float32(taper[n])
+
+
+@compiled
+def _noise_by_envelope(window: Samples) -> float:
+    """A bound from how steady the envelope is, for codes so wide that no cell is free of them."""
+    second = fourth = 0.0
+    for sample in window:
+        square = float(sample.real) ** 2 + float(sample.imag) ** 2
+        second, fourth = second + square / window.size, fourth + square * square / window.size
+    signal_squared = 2 * second**2 - fourth
+    doubt = 8 / np.sqrt(window.size) * max(second**2 - signal_squared, 0.0)
+    return second - np.sqrt(max(signal_squared - doubt, 0.0)) if signal_squared > doubt else np.inf
 
 
 @compiled

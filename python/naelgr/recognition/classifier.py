@@ -10,6 +10,8 @@ from ..dsp import Floats
 from ..errors import one_of
 from ..networks.model_file import ModelPath, model_path, read_card
 from ..networks.runtime import Opinion, Runtime, open_runtime
+from .evidence import weigh
+from .measurements import fitted_fields, sighting_of
 
 MODES = ("adaptive", "never", "always")
 LEAST_TRUST = 0.9
@@ -44,16 +46,26 @@ class Classifier:
         opinions = self.runtime.propose([b.image for b in bursts if b.image is not None])
         doubted = [n for n, opinion in enumerate(opinions) if self._distrusts(opinion)]
         refined = dict(zip(doubted, self.runtime.refine([opinions[n] for n in doubted]), strict=True))
-        return [self._decide(opinion, refined.get(n)) for n, opinion in enumerate(opinions)]
+        return [
+            self.decide(burst, opinion, refined.get(n))
+            for n, (burst, opinion) in enumerate(zip(bursts, opinions, strict=True))
+        ]
 
     def _distrusts(self, opinion: Opinion) -> bool:
         return self.mode == "always" or (self.mode == "adaptive" and opinion.trust < LEAST_TRUST)
 
-    def _decide(self, opinion: Opinion, arn_scores: Floats | None) -> Fields:
-        shares = softmax(opinion.scores if arn_scores is None else (opinion.scores + arn_scores) / 2)
+    def shares(self, opinion: Opinion, arn_scores: Floats | None) -> dict[str, float]:
+        """The networks' probability for each class."""
+        scores = opinion.scores if arn_scores is None else (opinion.scores + arn_scores) / 2
+        return dict(zip(self.card.classes, softmax(scores).tolist(), strict=True))
+
+    def decide(self, burst: Burst, opinion: Opinion, arn_scores: Floats | None) -> Fields:
+        """Fit waveforms to the burst: PRN's class and its twins, or all that ARN leaves open."""
+        sighting = sighting_of(burst)
+        verdict = weigh(sighting, self.shares(opinion, arn_scores), trusted=arn_scores is None)
         return {
-            "modulation": self.card.classes[shares.argmax()],
-            "confidence": float(shares.max()),
+            "modulation": verdict.label,
+            "confidence": verdict.confidence,
             "arn_ran": arn_scores is not None,
-            "parameters": {},
+            **fitted_fields(burst, sighting, verdict),
         }

@@ -1,0 +1,160 @@
+"""Decide which pieces of a window belong to one burst."""
+
+import numpy as np
+
+from ..dsp import Floats, Integers, compiled
+from .growth import by_bin, by_row
+from .scan import Box
+from .spectrogram import BINS
+
+# A table of pieces has a row for each. A burst is a piece that is its own owner, and its box
+# takes in the pieces merged into it. An owner of -1 marks noise.
+FIRST, AFTER, LOW, HIGH, OWNER = range(5)
+
+# Shares of a burst's power.
+_HARMONIC_SHARE = 0.15
+_IMAGE_SHARE = 0.03
+FAINT_SHARE = 0.005  # ramps, tails and spurs
+
+
+@compiled
+def box_of(piece: Integers) -> Box:
+    """A piece's box."""
+    return piece[FIRST], piece[AFTER], piece[LOW], piece[HIGH]
+
+
+@compiled
+def overlap(first: int, after: int, other_first: int, other_after: int) -> int:
+    """What two ranges share; minus the gap if they are apart."""
+    return min(after, other_after) - max(first, other_first)
+
+
+@compiled
+def _spectrum(cells: Floats, noise: Floats, first: int, after: int) -> Floats:
+    """Power above the noise in each bin."""
+    spectrum = by_bin(cells, first, after)
+    for n in range(BINS):
+        spectrum[n] = (spectrum[n] / (after - first) - 1) * noise[n] / BINS
+    return spectrum
+
+
+@compiled
+def box_power(cells: Floats, noise: Floats, box: Box) -> float:
+    """The power a sample above the noise."""
+    spectrum = _spectrum(cells, noise, box[0], box[1])
+    return max(float(spectrum[max(0, box[2]) : box[3]].sum()), 1e-35)
+
+
+@compiled
+def join(cells: Floats, noise: Floats, pieces: Integers, going: int) -> None:
+    """Give the last piece to an earlier burst if it is a part or a side effect of that one."""
+    joining = len(pieces) - 1
+    index = 0
+    while index < len(pieces):
+        if index != joining and pieces[index, OWNER] == index:
+            host, guest = min(index, joining), max(index, joining)
+            one, other = box_of(pieces[host]), box_of(pieces[guest])
+            joined = _joined(cells, noise, one, other, guest < going)
+            if joined[AFTER]:
+                pieces[host, :OWNER] = joined
+                if joined == other:
+                    pieces[guest, :OWNER] = one
+                for piece in pieces:
+                    if piece[OWNER] == guest:
+                        piece[OWNER] = host
+                joining, index = host, -1
+        index += 1
+
+
+@compiled
+def _joined(cells: Floats, noise: Floats, one: Box, other: Box, both_going: bool) -> Box:
+    """The box of the burst that two pieces make; an empty one if they are two bursts."""
+    apart = -overlap(one[0], one[1], other[0], other[1])
+    if apart > 2 + max(one[1] - one[0], other[1] - other[0]) // 2:
+        return 0, 0, 0, 0
+    share = box_power(cells, noise, other) / box_power(cells, noise, one)
+    if share > 1:
+        one, other, share = other, one, 1 / share
+    if _is_side_effect(cells, noise, other, one, share):
+        return one
+    if share > 0.02 and _are_parts(cells, noise, one, other, both_going):
+        first, after = min(one[0], other[0]), max(one[1], other[1])
+        return first, after, min(one[2], other[2]), max(one[3], other[3])
+    return 0, 0, 0, 0
+
+
+@compiled
+def _is_side_effect(cells: Floats, noise: Floats, box: Box, host: Box, share: float) -> bool:
+    """A sidelobe, harmonic, IQ image, spur, ramp or tail: faint, and tied to the host's time."""
+    rows, host_rows = box[1] - box[0], host[1] - host[0]
+    in_band = overlap(box[2], box[3], host[2], host[3]) >= -1
+    touching = overlap(box[0], box[1], host[0], host[1]) >= -2 - host_rows // 16
+    if share < FAINT_SHARE and in_band and touching and rows <= 2 * host_rows + 16:
+        return True
+    slack = 2 + rows // 4
+    if share > _HARMONIC_SHARE or box[0] < host[0] - slack or box[1] > host[1] + slack:
+        return False
+    in_step = abs(box[0] - host[0]) <= slack or abs(box[1] - host[1]) <= slack
+    if in_band or share < (2 * FAINT_SHARE if in_step else FAINT_SHARE / 50):
+        return True
+    if share < _IMAGE_SHARE and overlap(box[2], box[3], BINS - host[3], BINS + 2 - host[2]) > 0:
+        return True
+    if share < _IMAGE_SHARE and rows <= 2:  # the click of one chip or hop
+        return True
+    spectrum = _spectrum(cells, noise, box[0], box[1])
+    if _has_no_valley(spectrum, box, host, 0.02 if share < _IMAGE_SHARE else 0.15):
+        return True
+    across = 0.0  # harmonics come in pairs about the carrier
+    for n in range(box[2] - 1, box[3] + 1):
+        across += spectrum[(host[2] + host[3] - 1 - n) % BINS]
+    return bool(across > 0.3 * spectrum[box[2] : box[3]].sum())
+
+
+@compiled
+def _has_no_valley(spectrum: Floats, one: Box, other: Box, depth: float) -> bool:
+    """Whether power runs unbroken from one band to the other, either way round."""
+    level = min(spectrum[one[2] : one[3]].mean(), spectrum[other[2] : other[3]].mean())
+    for start, stop in ((one[3], other[2]), (other[3], one[2])):
+        lowest = np.inf
+        for n in range((stop - start) % BINS):
+            lowest = min(lowest, spectrum[(start + n) % BINS])
+        if lowest > depth * level:
+            return True
+    return False
+
+
+@compiled
+def _are_parts(cells: Floats, noise: Floats, one: Box, other: Box, both_going: bool) -> bool:
+    rows = overlap(one[0], one[1], other[0], other[1])
+    bins = overlap(one[2], one[3], other[2], other[3])
+    if bins >= -1 - both_going:
+        # The weaker a burst, the longer the gaps that noise tears in it.
+        level = min(_level(cells, one), _level(cells, other))
+        return rows >= -1 - int(4 / max(level - 1, 0.1))
+    if rows < 0.6 * min(one[1] - one[0], other[1] - other[0]):
+        return False
+    first, after = max(one[0], other[0]), min(one[1], other[1])
+    if -bins <= 6 and _has_no_valley(_spectrum(cells, noise, first, after), one, other, 0.2):
+        return True
+    if -bins <= 1 + 14 / rows and rows >= 0.7 * max(one[1] - one[0], other[1] - other[0]):
+        return True
+    return _take_turns(cells[first + 1 : after - 1], one, other)
+
+
+@compiled
+def _level(cells: Floats, box: Box) -> float:
+    return float(by_row(cells[box[0] : box[1]], box[2], box[3]).mean())
+
+
+@compiled
+def _take_turns(cells: Floats, one: Box, other: Box) -> bool:
+    """As the tones of one keyed transmitter do."""
+    if len(cells) < 4:
+        return False
+    a, b = by_row(cells, one[2], one[3]), by_row(cells, other[2], other[3])
+    mean_a, mean_b = a.mean(), b.mean()
+    product = squares_a = squares_b = 1e-30
+    for n in range(a.size):
+        x, y = a[n] / mean_a - 1, b[n] / mean_b - 1
+        product, squares_a, squares_b = product + x * y, squares_a + x * x, squares_b + y * y
+    return bool(product / np.sqrt(squares_a * squares_b) < -min(0.9, max(0.4, 3.2 / a.size**0.5)))

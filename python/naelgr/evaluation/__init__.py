@@ -1,0 +1,1 @@
+"""Measure a model under the protocols of docs/measurements.md, and report."""

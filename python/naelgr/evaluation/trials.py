@@ -1,0 +1,110 @@
+"""The windows of each protocol, with their right answers."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from ..dsp import Samples, decibels, shift
+from ..labels import PAPER_LABELS, RADAR_LABELS, UNKNOWN
+from ..waveforms import channel
+from ..waveforms.foreign import FOREIGN_KINDS, foreign_burst
+from ..waveforms.protocols import cued_window
+from ..waveforms.pulses import Pulse, any_pulse, log_uniform, paper_pulse
+
+_EVALUATION_STREAM = 2  # leads every seed here; training's seeds lead with 1
+_REPEATED = ("LFM", "Frank", "P4")
+_CYCLIC_TWINS = {"Frank": "P1", "P4": "P3"}
+
+
+class Trial(NamedTuple):
+    """A window at a sample rate of 1. `offset` is given to the recogniser unless it is None."""
+
+    window: Samples
+    answers: tuple[str, ...]
+    offset: float | None = None
+    pulse: Pulse | None = None
+    period: int | None = None  # that the answer must give, to 1%
+
+
+Protocol = Callable[[int, Generator], Trial]
+
+
+def trials(name: str, protocol: Protocol, count: int, seed: int) -> Iterator[Trial]:
+    """The protocol's trials. Each name has a random sequence of its own."""
+    rng = np.random.default_rng([_EVALUATION_STREAM, seed, zlib.crc32(name.encode())])
+    return (protocol(index, rng) for index in range(count))
+
+
+def _in_turn(labels: tuple[str, ...], index: int) -> str:
+    return labels[index % len(labels)]
+
+
+def _anywhere(bandwidth: float, rng: Generator) -> float:
+    return rng.uniform(-1, 1) * max(0.0, 0.45 - bandwidth / 2)
+
+
+def _received(burst: Samples, rng: Generator, snr_db: float, center: float) -> Samples:
+    before, after = (rng.uniform(0, 0.1, 2) * len(burst)).astype(int)
+    return channel.in_noise(shift(burst, center), rng, snr_db, before, after)
+
+
+def cued(snr_db: float, index: int, rng: Generator, labels: tuple[str, ...] = PAPER_LABELS) -> Trial:
+    """The paper's setting: one of its pulses, with the centre given."""
+    pulse = paper_pulse(_in_turn(labels, index), rng)
+    return Trial(cued_window(pulse, rng, snr_db), (pulse.label,), 0.0, pulse)
+
+
+def stretched(factor: float, index: int, rng: Generator) -> Trial:
+    """A paper pulse sampled `factor` times as fast, at 5 dB, anywhere in the band."""
+    pulse = paper_pulse(_in_turn(PAPER_LABELS, index), rng).stretched(factor)
+    window = cued_window(pulse, rng, 5.0, _anywhere(pulse.bandwidth, rng))
+    return Trial(window, (pulse.label,), None, pulse)
+
+
+def repeated(index: int, rng: Generator) -> Trial:
+    """2.5 to 20 gapless periods from any start, at 0 dB."""
+    pulse = paper_pulse(_in_turn(_REPEATED, index), rng)
+    burst = channel.paper_channel(pulse.samples(rng.uniform(2.5, 20), rng.random()), rng)
+    answers = pulse.label, _CYCLIC_TWINS.get(pulse.label, pulse.label)
+    return Trial(_received(burst, rng, 0.0, rng.uniform(-0.2, 0.2)), answers, None, pulse, pulse.length)
+
+
+def foreign(kind: str, index: int, rng: Generator) -> Trial:
+    """A burst that is not radar, at 5 dB."""
+    length = round(log_uniform(rng, 1000, 16_000))
+    bandwidth = log_uniform(rng, max(0.01, 64 / length), 0.6)
+    burst = channel.paper_channel(foreign_burst(kind, rng, length, bandwidth), rng)
+    return Trial(_received(burst, rng, 5.0, _anywhere(bandwidth, rng)), (UNKNOWN,))
+
+
+def whole_range(index: int, rng: Generator) -> Trial:
+    """Any class, size and convention, impaired, from 25 dB of energy over the noise upward."""
+    pulse = any_pulse(_in_turn(RADAR_LABELS, index), rng, longest=30_000)
+    center = _anywhere(pulse.bandwidth, rng)
+    burst = shift(channel.any_channel(pulse.samples(), rng, pulse.bandwidth), center)
+    least = decibels(max(10**2.5, 2 * pulse.time_bandwidth) / pulse.length)
+    snr_db = max(least, -20) + rng.uniform(0, 30)
+    window = _received(channel.unit_power(channel.front_end(burst, rng)), rng, snr_db, 0.0)
+    return Trial(window, (pulse.label,), None, pulse)
+
+
+def empty(index: int, rng: Generator) -> Trial:
+    """Noise alone."""
+    window = channel.noise(rng, round(log_uniform(rng, 256, 8000)))
+    return Trial(window, (UNKNOWN,), 0.0 if index % 2 else None)
+
+
+BEYOND_THE_PAPER: dict[str, Protocol] = {
+    **{f"Stretched {factor:g}×, 5 dB": partial(stretched, factor) for factor in (0.5, 4, 32)},
+    "Gapless repeats, 0 dB: label and period": repeated,
+    **{
+        f"CW, NLFM and TriLFM, {snr_db} dB": partial(cued, snr_db, labels=RADAR_LABELS[12:])
+        for snr_db in (0, -10)
+    },
+    "Whole operating range, impaired": whole_range,
+    **{f"{kind} bursts answered unknown, 5 dB": partial(foreign, kind) for kind in FOREIGN_KINDS},
+}

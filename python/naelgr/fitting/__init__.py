@@ -1,0 +1,1 @@
+"""Fit waveforms to a burst coherently, for evidence and parameters."""

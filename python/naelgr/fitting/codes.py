@@ -1,0 +1,248 @@
+"""Fit the waveforms that hold a phase in steps: Barker, Frank, P1 to P4, T1 and T2."""
+
+import functools
+import math
+
+import numpy as np
+
+from ..dsp import Floats, Samples, compiled, fast_size, fft, power
+from ..waveforms import phases, pulses
+from . import seeds
+from . import templates
+from .correlate import TONE_REACH, as_steps, integrate, span_of
+from .frame import Fit, Frame
+from .seeds import Seeds
+from .prior import Prior, carrier_cost, choice_cost, edge_cost
+from .templates import CARRIER, END, RATE, SCORE, START, STEPS
+
+_CONJUGATE_COST = 1.2  # nats: the textbook's sign is the commoner
+_WORTH_TRYING = 5.0  # nats that the prior may charge a trial
+_RESOLVES_ANY_LENGTH = 40.0  # a line's merit, below which only square code lengths are tried
+
+
+@functools.cache
+def _chip_steps(label: str, count: int, flipped: bool) -> Floats:
+    """`flipped` reverses a Barker code and conjugates the others."""
+    code = phases.chip_code(label, count)
+    code = code if not flipped else code[::-1] if label == "Barker" else -code
+    return as_steps(np.arange(1, count + 1) / count, code)
+
+
+@functools.cache
+def _segment_steps(label: str, segments: int) -> Floats:
+    u = (np.arange(1 << 14) + 0.5) / (1 << 14)
+    held = phases.stepped_polytime(u, label, segments) % (2 * np.pi)
+    last = np.flatnonzero(np.r_[np.cos(np.diff(held)) < 0, True])
+    return as_steps((last + 1) / len(u), held[last])
+
+
+def _steps_fit(frame: Frame, label: str, best: Floats, count: int, detail: float, cost: float) -> Fit:
+    """`detail` is about how many chips the waveform has."""
+    found = tuple(best.tolist())
+    cost += frame.edges_cost(0.7 / (detail * frame.sharpness(found[1])))
+    if label in ("T1", "T2"):
+        cost += choice_cost(count, pulses.PAPER_SEGMENT_COUNTS, phases.SEGMENT_COUNTS)
+        return frame.fit(label, found, cost, {"segments": count})
+    parameters = {"code_length": count, "chip_rate": count / (found[END] - found[START])}
+    return frame.fit(label, found, cost + _length_cost(label, count), parameters)
+
+
+@functools.cache
+def _length_cost(label: str, count: int) -> float:
+    usual = pulses.PAPER_CODE_LENGTHS[label]
+    cost = choice_cost(count, usual, phases.CODE_LENGTHS[label])
+    if label in ("P3", "P4") and count in phases.CODE_LENGTHS["Frank"]:  # squares are common
+        cost = min(cost, choice_cost(count, usual, phases.CODE_LENGTHS["Frank"]) + 0.5)
+    return cost
+
+
+def fit_polyphase(frame: Frame, lines: Seeds, label: str) -> Fit | None:
+    """The best Frank, P1, P2, P3 or P4 code along one of the lines."""
+    prior, fits, most = frame.prior, [], 0.0
+    is_pair = label in ("Frank", "P3")
+    found = lines.best(seeds.PARALLEL if is_pair else seeds.CODED, 5 if frame.is_faint else 3)
+    for merit, rate, frequency, partner in found.tolist():
+        if label in ("P1", "P2") and (rate < 0) != (label == "P2"):
+            continue
+        flipped = rate < 0 and label != "P2"
+        chip_rate = abs(partner - frequency) if is_pair else partner
+        if is_pair and (partner > frequency) == (rate > 0):
+            frequency = partner  # of the line that starts the pulse
+        for count, length, spread in _lengths(label, frame, abs(rate), chip_rate, merit):
+            # Where the line crosses the carrier, as a share of the pulse.
+            crossing = {"Frank": 0.5 / math.sqrt(count), "P3": 0.5 / count}.get(label, 0.5)
+            samples = frame.zoomed(max(256, 9 * count / frame.length + 2 * prior.carrier_slack))
+            steps = _chip_steps(label, count, flipped)
+            best = _along_line(samples, steps, count, length, spread, rate, frequency, crossing, 0.7 * most, prior)
+            if best[SCORE] > 0.7 * most:
+                most = max(most, best[SCORE])
+                cost = _CONJUGATE_COST if flipped else 0.0 if label in ("P1", "P2") else 0.35
+                fits.append(_steps_fit(frame, label, best, count, count, cost))
+    return max(fits, key=lambda fit: fit.evidence, default=None)
+
+
+def _lengths(
+    label: str, frame: Frame, rate: float, chip_rate: float, merit: float
+) -> list[tuple[int, float, int]]:
+    """Code lengths to try, each with its duration and how many other durations on either side."""
+    reach = min(5 * frame.prior.edge_slack, 3 * frame.prior.length_slack)
+    trials = []
+    for count in phases.CODE_LENGTHS["P2" if label == "P2" else "Frank"]:
+        length = count / chip_rate if label in ("Frank", "P3") else math.sqrt(count / rate)
+        on_line = abs(count - rate * length**2) < 8 + 0.04 * count
+        if on_line and abs(length - frame.length) < reach + 1.5 * length / count:
+            trials.append((count, length, 1))
+    if label in ("P3", "P4") and merit > _RESOLVES_ANY_LENGTH:
+        by_rate, by_edges = round(chip_rate**2 / rate), round(chip_rate * frame.length)
+        for count in sorted({*range(by_rate - 2, by_rate + 3), *range(by_edges - 1, by_edges + 2)}):
+            plausible = abs(count / chip_rate - frame.length) < reach + 1 / chip_rate
+            if 16 <= count <= 256 and plausible and math.isqrt(count) ** 2 != count:
+                trials.append((count, count / chip_rate, 0))
+    return trials
+
+
+@compiled
+def _along_line(
+    samples: Samples,
+    steps: Floats,
+    count: int,
+    length: float,
+    spread: int,
+    rate: float,
+    frequency: float,
+    crossing: float,
+    least: float,
+    prior: Prior,
+) -> Floats:
+    """Slide a code along a line: later in time, and so higher or lower in frequency."""
+    chip, middle = length / count, (prior.start + prior.end) / 2
+    carrier = frequency + rate * (crossing - 0.5) * length
+    best = templates.candidate(middle - length / 2, middle + length / 2, carrier, rate, 0.0, 0.0)
+    _slide(samples, steps, best, 0.37 * chip, 0.6 * chip * spread, chip, prior)
+    if best[SCORE] < least:
+        return best
+    _polish(samples, steps, best, 0.2 * chip, prior)
+    # Only with the chips in step can one whole chip's shift be told from the next.
+    before, chip = best[SCORE], (best[END] - best[START]) / count
+    _slide(samples, steps, best, chip, 0.0, chip, prior)
+    if best[SCORE] > before + 0.3:
+        _polish(samples, steps, best, 0.1 * chip, prior)
+    return best
+
+
+@compiled
+def _slide(
+    samples: Samples, steps: Floats, best: Floats, stride: float, stretch: float, chip: float, prior: Prior
+) -> None:
+    """Try `best` at each multiple of `stride` along its line, also `stretch` longer and shorter."""
+    work, partial = templates.workspace(samples)
+    origin, trial, base = best.copy(), best.copy(), np.inf
+    length, rate = origin[END] - origin[START], origin[RATE]
+    reach, centring = 3 * prior.edge_slack + chip, prior.start - origin[START]
+    allowed = _WORTH_TRYING + 4 * chip / min(prior.edge_slack, prior.length_slack)
+    for index in range(math.ceil((centring - reach) / stride), int((centring + reach) / stride) + 1):
+        late = index * stride
+        carrier = origin[CARRIER] + rate * late
+        if carrier_cost(prior, max(0.0, abs(carrier) - 0.7 / length)) > _WORTH_TRYING:
+            continue
+        for longer in range(-1 if stretch else 0, 2 if stretch else 1):
+            start = origin[START] + late - longer * stretch / 2
+            end = origin[END] + late + longer * stretch / 2
+            if edge_cost(prior, start, end) > allowed:
+                continue
+            if abs(carrier - base) * length > TONE_REACH - 1.2:
+                base = carrier + math.copysign(2 / length, rate)
+                integrate(samples, base, work)
+            trial[START], trial[END], trial[CARRIER] = start, end, base
+            templates.score(STEPS, samples, steps, trial, prior, work, partial)
+            if trial[SCORE] > best[SCORE]:
+                best[:] = trial
+
+
+@compiled
+def _polish(samples: Samples, steps: Floats, best: Floats, stride: float, prior: Prior) -> None:
+    if best[SCORE] > -np.inf:
+        moves = np.zeros((2, 8))
+        moves[0, START], moves[0, END] = -stride, stride
+        moves[1, START] = moves[1, END] = stride
+        templates.climb(STEPS, samples, steps, best, moves, 3, prior)
+
+
+def fit_binary(frame: Frame, label: str) -> Fit | None:
+    """The best Barker, T1 or T2 code. They have few chips, so every edge can be tried."""
+    if label == "Barker":
+        shapes = [
+            (count, count, _chip_steps(label, count, flipped), 0.35 + 0.85 * flipped)
+            for count in phases.BARKER_SIGNS
+            for flipped in (False, True)
+        ]
+    else:
+        per_segment = 2 if label == "T1" else 1
+        shapes = [
+            (count, per_segment * count * (count - 1), _segment_steps(label, count), 0.0)
+            for count in phases.SEGMENT_COUNTS
+        ]
+    carriers, fits = _binary_carriers(frame), []
+    for count, detail, steps, cost in shapes:
+        if not frame.is_faint and detail > 3.5 * frame.bandwidth * frame.length:
+            continue
+        samples = frame.zoomed(max(384, 8 * detail / frame.length + 2 * abs(carriers).max()))
+        chip = frame.length / detail
+        strides = (0.4, 0.4) if label == "Barker" else (1.4, 0.7) if label == "T1" else (0.7, 0.7)
+        best = _every_edge(samples, steps, carriers, strides[0] * chip, strides[1] * chip, frame.prior)
+        if best[SCORE] > -np.inf:
+            fits.append(_steps_fit(frame, label, best, count, detail if label == "Barker" else detail * 0.7, cost))
+    return max(fits, key=lambda fit: fit.evidence, default=None)
+
+
+def _binary_carriers(frame: Frame) -> Floats:
+    """Squaring strips two phase states, and leaves a tone at twice the carrier."""
+    prior = frame.prior
+    if prior.carrier_slack * frame.length < TONE_REACH + 0.2:
+        return np.zeros(1)
+    samples = frame.zoomed(2.2 * frame.bandwidth + 4)
+    first, after = span_of(len(samples), prior.start - prior.edge_slack, prior.end + prior.edge_slack)
+    part = samples[first:after] * np.float32(1 / math.sqrt(frame.energy))
+    powers = power(fft(part * part, fast_size(2 * len(samples))))
+    return _tones(powers, len(samples) / len(powers) / 2, prior, 1 if frame.energy > 500 else 2)
+
+
+@compiled
+def _tones(powers: Floats, carrier_a_bin: float, prior: Prior, count: int) -> Floats:
+    carriers, level = np.zeros(count), powers.mean()
+    for taken in range(count):
+        best = -np.inf
+        for n in range(-(powers.size // 2), powers.size // 2):
+            carrier = n * carrier_a_bin
+            value = powers[n] / level - carrier_cost(prior, carrier)
+            if value > best and not (taken and abs(carrier - carriers[0]) < TONE_REACH):
+                best, carriers[taken] = value, carrier
+    return carriers
+
+
+@compiled
+def _every_edge(
+    samples: Samples, steps: Floats, carriers: Floats, early: float, late: float, prior: Prior
+) -> Floats:
+    """Try starts `early` apart and ends `late` apart."""
+    work, partial = templates.workspace(samples)
+    best = templates.candidate(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    trial = best.copy()
+    is_periodic = prior.length_slack < 1
+    early = late if is_periodic else early
+    reach = (1.0 if is_periodic else 2.2) * prior.edge_slack
+    starts, ends = int(reach / early + 0.5), 0 if is_periodic else int(reach / late + 0.5)
+    for carrier in carriers:
+        integrate(samples, carrier, work)
+        for first in range(-starts, starts + 1):
+            for last in range(-ends, ends + 1):
+                start = prior.start + first * early
+                end = prior.end + (first * early if is_periodic else last * late)
+                if (first or last) and edge_cost(prior, start, end) > 3 + 2 * late / prior.edge_slack:
+                    continue
+                trial[START], trial[END], trial[CARRIER] = start, end, carrier
+                templates.score(STEPS, samples, steps, trial, prior, work, partial)
+                if trial[SCORE] > best[SCORE]:
+                    best[:] = trial
+    _polish(samples, steps, best, late / 2, prior)
+    return best

@@ -1,0 +1,133 @@
+"""The compiled inner loops of the fit: correlate a window with one waveform.
+
+A correlation is kept as partial sums over the pulse, so that the best carrier nearby comes almost
+free. Energies are in noise densities: noise alone gives 1 on average.
+"""
+
+import math
+
+import numpy as np
+
+from ..dsp import Floats, Samples, compiled
+from .prior import Prior, carrier_cost
+
+GROUPS = 32  # partial sums a pulse
+TONE_REACH = 3.5  # cycles a pulse that `best_tone` searches on each side
+
+_TONES = (np.arange(32) - 16) / 4
+_TURNS = np.exp(-2j * np.pi * np.outer((np.arange(GROUPS) + 0.5) / GROUPS, _TONES))
+_COS, _SIN = _TURNS.real.astype(np.float32), _TURNS.imag.astype(np.float32)
+
+
+@compiled
+def cis(turns: float) -> tuple[np.float32, np.float32]:
+    """Cosine and sine to 1e-3, as polynomials: numba's own do not vectorise."""
+    x = np.float32(turns - math.floor(turns + 0.5))
+    s = x * x
+    f = np.float32
+    cos = f(0.9989865) + s * (f(-19.591100) + s * (f(61.597218) + s * f(-61.088800)))
+    sin = x * (f(6.2786270) + s * (f(-41.093600) + s * (f(77.929850) + s * f(-56.086190))))
+    return cos, sin
+
+
+@compiled
+def best_tone(
+    partial: Floats, norm: float, length: float, carrier: float, prior: Prior
+) -> tuple[float, float, float]:
+    """From partial sums: the score, the energy, and how far to move the carrier for them."""
+    real, imag = partial[2], partial[3]
+    real[:] = 0
+    imag[:] = 0
+    for group in range(GROUPS):
+        a, b, cos, sin = partial[0, group], partial[1, group], _COS[group], _SIN[group]
+        for n in range(real.size):
+            real[n] += a * cos[n] - b * sin[n]
+            imag[n] += a * sin[n] + b * cos[n]
+    f = np.float32
+    gain, step = f(1 / max(norm, 1e-9)), f(0.25 / length)
+    lowest, slack = f(carrier - 4 / length), f(prior.carrier_slack)
+    steepness, trust = f(1 / (0.2 * prior.carrier_slack + 0.15)), f(prior.trust)
+    for n in range(real.size):
+        real[n] = (real[n] * real[n] + imag[n] * imag[n]) * gain
+        outside = abs(lowest + f(n) * step) - slack
+        imag[n] = trust * real[n] - (outside if outside > 0 else f(0)) * steepness
+    best = 1
+    for n in range(2, real.size - 1):
+        best = n if imag[n] > imag[best] else best
+    before, energy, after = real[best - 1], real[best], real[best + 1]
+    nudge = 0.0
+    if energy >= before and energy >= after and 2 * energy > before + after:
+        nudge = 0.5 * (after - before) / (2 * energy - before - after)
+        energy += 0.25 * (after - before) * nudge
+    move = (best + nudge - 16) / (4 * length)
+    return prior.trust * energy - carrier_cost(prior, carrier + move), energy, move
+
+
+@compiled
+def integrate(samples: Samples, carrier: float, sums: Floats) -> None:
+    """Running sums of the samples moved down by `carrier`, as rows of real and imaginary parts."""
+    step = -carrier / samples.size
+    real, imag = sums[0, 1:], sums[1, 1:]
+    for n in range(samples.size):
+        cos, sin = cis(step * n)
+        real[n] = samples[n].real * cos - samples[n].imag * sin
+        imag[n] = samples[n].real * sin + samples[n].imag * cos
+    accumulate(sums)
+
+
+@compiled
+def accumulate(sums: Floats) -> None:
+    """Turn rows of values, each after one spare place, into running sums."""
+    sums[:, 0] = 0
+    real = imag = 0.0
+    for n in range(1, sums.shape[1]):
+        real, imag = real + sums[0, n], imag + sums[1, n]
+        sums[0, n], sums[1, n] = real, imag
+
+
+@compiled
+def correlate_steps(sums: Floats, steps: Floats, start: float, end: float, partial: Floats) -> float:
+    """Partial sums for a waveform of constant steps, and its norm.
+
+    `steps` has a row for each: where it ends as a share of the pulse, the real and the imaginary
+    part of its value, and 1 if it is the last of its group.
+    """
+    count = sums.shape[1] - 1
+    first, span, top = start * count + 0.5, (end - start) * count, count - 1e-6
+    place = min(max(first, 0.0), top)
+    last_real, last_imag = _between(sums, place)
+    began, real, imag, group = place, 0.0, 0.0, 0
+    for step in range(steps.shape[0]):
+        place = min(max(first + span * steps[step, 0], 0.0), top)
+        now_real, now_imag = _between(sums, place)
+        a, b = now_real - last_real, now_imag - last_imag
+        real += a * steps[step, 1] + b * steps[step, 2]
+        imag += b * steps[step, 1] - a * steps[step, 2]
+        last_real, last_imag = now_real, now_imag
+        if steps[step, 3]:
+            partial[0, group], partial[1, group] = real, imag
+            real, imag, group = 0.0, 0.0, group + 1
+    return place - began
+
+
+@compiled
+def _between(sums: Floats, place: float) -> tuple[float, float]:
+    whole = np.uint32(place)
+    following, part = whole + np.uint32(1), place - whole
+    real = sums[0, whole] + part * (sums[0, following] - sums[0, whole])
+    return real, sums[1, whole] + part * (sums[1, following] - sums[1, whole])
+
+
+@compiled
+def span_of(count: int, start: float, end: float) -> tuple[int, int]:
+    """The samples between two times."""
+    first = min(max(math.ceil(start * count), 0), count)
+    return first, min(max(math.ceil(end * count), first), count)
+
+
+def as_steps(ends: Floats, phases: Floats) -> Floats:
+    """The table for `correlate_steps`, from where each phase ends."""
+    group_ends = np.arange(1, GROUPS + 1) / GROUPS
+    places = np.union1d(ends.round(9), group_ends)
+    held = phases[np.searchsorted(ends.round(9), places)]
+    return np.stack([places, np.cos(held), np.sin(held), np.isin(places, group_ends)], axis=1)

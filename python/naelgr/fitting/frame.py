@@ -1,0 +1,150 @@
+"""A burst made ready for fitting: in units of the noise, at whatever rate a waveform needs."""
+
+import bisect
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..dsp import Samples, compiled, fast_size, fft
+from ..excess import excess_evidence
+from ..imaging.band import zoom
+from .prior import Prior, search_cost
+
+_MISMATCH = 1 / 800  # of a burst's energy counts as noise: echoes, phase noise and filters
+_CLEAR_BAND = 14.0  # nats of energy evidence, below which the measured band says little
+_FAINT = 90.0  # noise densities: so little energy may show only a part of the band
+_ZOOMS = sorted(m << shift for m in (4, 5, 6, 7) for shift in range(5, 24))
+
+
+class Fit(NamedTuple):
+    """The best waveform of one class. Rates in `parameters` are in cycles a window."""
+
+    label: str
+    energy: float  # that the waveform explains, in noise densities
+    evidence: float  # log likelihood ratio against noise, averaged over the class
+    start: float
+    end: float
+    carrier: float
+    parameters: dict[str, Any]
+
+
+class Sighting(NamedTuple):
+    """A burst as the imager measured it. All is counted in its own samples."""
+
+    samples: Samples
+    noise: float  # density, as power a sample
+    start: float
+    end: float
+    bandwidth: float
+    energy: float  # in noise densities
+    decimation: float  # input samples to each of these
+    carrier_error: float | None = None  # where the caller gave the centre
+    cut_short: bool = False
+    periodic: bool = False  # the samples are two periods, and the pulse starts anywhere
+
+
+class Frame:
+    """The part of a sighting in which the pulse may lie. `doubtful` distrusts the measurements."""
+
+    def __init__(self, sighting: Sighting, doubtful: bool = False) -> None:
+        length = sighting.end - sighting.start
+        cells = max(sighting.bandwidth * length, 1.0)
+        clarity = excess_evidence(cells + sighting.energy, cells) + 1
+        slack = min(3 / clarity + 3 / sighting.energy + 0.004, 0.08)
+        slack = length * (0.5 if sighting.periodic else max(slack, 0.06 * doubtful))
+        self.first = max(0, math.floor(sighting.start - 3.5 * slack - 1))
+        samples = sighting.samples[self.first : math.ceil(sighting.end + 3.5 * slack + 1)]
+        self.size = size = fast_size(len(samples) + 1)
+        self._spectrum = fft(samples, size)
+        self._spectrum *= np.float32(1 / math.sqrt(sighting.noise))
+        self._zooms: dict[int, Samples] = {}
+
+        start, end = sighting.start, sighting.end
+        bounded = start < 1 and end > len(sighting.samples) - 1 and not sighting.cut_short
+        if bounded and slack > 0.03 * length:  # the caller's own cut, which errs on the wide side
+            slack = min(slack, 0.045 * length)
+            start, end = start + 0.9 * slack, end - 0.9 * slack
+        self.length = (end - start) / size
+        self.shows_band = clarity > _CLEAR_BAND
+        self.is_faint = not self.shows_band or sighting.energy < _FAINT
+        self.bandwidth = max(sighting.bandwidth * size, 2 / self.length)
+        carrier_slack = (0.15 + min(0.35, 8 / clarity) + 0.15 * doubtful) * self.bandwidth + 1.5
+        if sighting.carrier_error is not None and not doubtful:
+            carrier_slack = sighting.carrier_error * size + 0.1
+        # The measured centre was itself a search of the whole band.
+        self._carriers = size * sighting.decimation if sighting.carrier_error is None else 2 * carrier_slack
+        self.energy, self.least_energy, self.energy_evidence = self._measured(sighting, cells)
+        free = 1.0 if sighting.cut_short or doubtful else 0.0
+        self.prior = Prior(
+            (start - self.first - 0.5) / size,
+            (end - self.first - 0.5) / size,
+            slack / size,
+            0.002 * self.length if sighting.periodic else 1.0,
+            carrier_slack,
+            (-0.5 - self.first) / size - free,
+            (len(sighting.samples) - self.first - 0.5) / size + free,
+            1 / (1 + _MISMATCH * self.energy),
+            size * sighting.decimation,
+        )
+
+    @property
+    def is_periodic(self) -> bool:
+        """Whether the pulse is one period of two, with a known length and an unknown start."""
+        return self.prior.length_slack < 1
+
+    def zoomed(self, cycles: float) -> Samples:
+        """The window with at least this bandwidth, scaled so that |x|² sums to energy."""
+        count = _ZOOMS[bisect.bisect_left(_ZOOMS, cycles)]
+        if count not in self._zooms:
+            samples = zoom(self._spectrum, 0, count, count)
+            samples *= np.float32(math.sqrt(self.size / count))
+            self._zooms[count] = samples
+        return self._zooms[count]
+
+    def fit(
+        self, label: str, found: tuple[float, ...], cost: float, parameters: dict[str, Any]
+    ) -> Fit:
+        """A `Fit` from a search's score, energy, edges and carrier, and its class's own cost."""
+        score, energy, start, end, carrier = found[:5]
+        sharpness = self.sharpness(energy)
+        # Every class searches for an amplitude, a phase and a carrier.
+        cost += 2 * math.log(sharpness)
+        cost += search_cost(self._carriers, 1 / (self.length * sharpness))
+        return Fit(label, energy, score - cost, start, end, carrier, parameters)
+
+    def sharpness(self, energy: float) -> float:
+        """How many times finer than its resolution a parameter is known."""
+        return math.sqrt(max(energy * self.prior.trust, 8.0))
+
+    def edges_cost(self, resolution: float) -> float:
+        """Occam's factor for the edges, each known to this share of the pulse."""
+        one = search_cost(2.5 * self.prior.edge_slack, resolution * self.length)
+        return one if self.is_periodic else 2 * one
+
+    def _measured(self, sighting: Sighting, cells: float) -> tuple[float, float, float]:
+        """The energy near the burst's band; the least it may be; and the evidence that it gives."""
+        reach = self.bandwidth * (1.2 if sighting.energy > 3 * cells else 0.6) + 2
+        samples = self.zoomed(2 * reach) if sighting.energy > 3 * cells else None
+        if samples is None:
+            kept = min(round(2 * reach), self.size)
+            samples = zoom(self._spectrum, 0, kept, fast_size(kept))
+            samples *= np.float32(math.sqrt(self.size / len(samples)))
+        else:
+            kept = min(len(samples), self.size)
+        scale = len(samples) / self.size
+        first, after = (round((edge - self.first) * scale) for edge in (sighting.start, sighting.end))
+        noise = kept * max(after - first, 1) / len(samples)
+        energy = max(_energy(samples[first : max(after, first + 1)]) - noise, 1.0)
+        least = max(energy - 1.5 * math.sqrt(2 * energy + noise + (0.04 * noise) ** 2), 0.0)
+        return energy, least, excess_evidence(cells + least, cells)
+
+
+
+
+@compiled
+def _energy(samples: Samples) -> float:
+    total = 0.0
+    for sample in samples:
+        total += sample.real**2 + sample.imag**2
+    return total

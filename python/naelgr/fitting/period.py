@@ -1,0 +1,101 @@
+"""Find a sweep or a code that repeats without gaps, and fold it into one clean period."""
+
+import math
+
+import numpy as np
+
+from ..dsp import Floats, Samples, compiled, fast_size, fft, phasor, power
+from .correlate import span_of
+from .frame import Frame, Sighting
+
+_OVERSAMPLING = 3.0  # over the bandwidth, so that straight lines interpolate well
+_LEAST_MATCH = 0.5  # of a burst with itself some periods later
+_LEAST_EVIDENCE = 20.0  # nats
+_LEAST_CYCLES = 4.0  # of the bandwidth in a period
+
+
+def fold(frame: Frame) -> tuple[Sighting, float] | None:
+    """Two periods, each the mean of all, and the period as a share of the window; if there is one."""
+    window = frame.zoomed(_OVERSAMPLING * frame.bandwidth)
+    first, after = span_of(len(window), frame.prior.start, frame.prior.end)
+    samples = window[first:after]
+    if len(samples) < 32 or frame.least_energy < 40:
+        return None
+    spectrum = power(fft(samples, fast_size(1.75 * len(samples))))
+    total = float(spectrum.sum())
+    matches = power(fft(spectrum / np.float32(total), inverse=True)[: len(samples)])
+    share = frame.energy * len(spectrum) / total
+    shortest = _LEAST_CYCLES * len(window) / frame.bandwidth
+    period = _period(matches, min(share, 1.0), min(frame.size / len(window), 1.0), shortest)
+    if not period:
+        return None
+    folded, count = _folded(samples, period)
+    sighting = Sighting(
+        folded,
+        1 / count,
+        period / 2,
+        3 * period / 2,
+        frame.bandwidth / len(window),
+        frame.energy,
+        frame.prior.input_samples / len(window),
+        periodic=True,
+    )
+    return sighting, period / len(window)
+
+
+def tone_modulated_energy(frame: Frame) -> float:
+    """What a sinusoidal frequency explains of one period, in a frame made from `fold`."""
+    window = frame.zoomed(_OVERSAMPLING * frame.bandwidth)
+    first, after = span_of(len(window), frame.prior.start, frame.prior.end)
+    samples = window[first : after + 1]
+    frequency = np.angle(samples[1:] * samples[:-1].conj())
+    turn = phasor(2 * np.pi * np.arange(len(frequency)) / (frame.length * len(window)))
+    tone = 2 * (np.mean(frequency * turn.conj()) * turn).real
+    residual = samples[1:] * phasor(-np.cumsum(tone))
+    return float(power(fft(residual, fast_size(4 * len(residual)))).max()) / len(residual)
+
+
+@compiled
+def _period(squares: Floats, signal_share: float, cells_a_sample: float, shortest: float) -> float:
+    """From the squared autocorrelation: a long lag that matches, over the most periods that fit."""
+    count = squares.size
+    matches = np.sqrt(squares) * count / (count - np.arange(count)) / signal_share
+    low, high = int(0.3 * count), int(0.72 * count)
+    peak = low + np.argmax(matches[low:high] * (1 - 0.1 * np.arange(high - low) / (high - low)))
+    best = matches[peak]
+    evidence = (best * signal_share) ** 2 * (count - peak) * cells_a_sample
+    if best < _LEAST_MATCH or evidence < _LEAST_EVIDENCE or matches[low:high].mean() > 0.5 * best:
+        return 0.0
+    before, after = matches[peak - 1], matches[peak + 1]
+    lag = peak + min(max(0.5 * (after - before) / (2 * best - before - after + 1e-12), -0.5), 0.5)
+    for parts in range(int(lag / shortest), 0, -1):
+        multiple = 1
+        while multiple < parts and matches[int(lag * multiple / parts + 0.5)] > 0.7 * best:
+            multiple += 1
+        if multiple == parts:
+            return float(lag / parts)
+    return 0.0
+
+
+@compiled
+def _folded(samples: Samples, period: float) -> tuple[Samples, float]:
+    """Periods are turned to agree before they are added, which follows a drifting carrier."""
+    length = math.ceil(2 * period)
+    total, counts = np.zeros(length, np.complex128), np.zeros(length)
+    part = np.empty(length, np.complex128)
+    repeats = math.ceil(samples.size / period)
+    for index in range(repeats + 1):
+        repeat = index if index < repeats else -1
+        first = max(0, math.ceil(-repeat * period))
+        after = min(length, int(samples.size - 1 - repeat * period))
+        agreement = 0j
+        for n in range(first, after):
+            place = n + repeat * period
+            whole = int(place)
+            part[n] = samples[whole] + (place - whole) * (samples[whole + 1] - samples[whole])
+            agreement += total[n] * part[n].conjugate()
+        turn = agreement / abs(agreement) if abs(agreement) else 1 + 0j
+        for n in range(first, after):
+            total[n] += part[n] * turn
+            counts[n] += 1
+    return (total / np.maximum(counts, 1)).astype(np.complex64), max(counts.mean(), 1.0)

@@ -1,0 +1,122 @@
+"""Pick the lines, or pairs of lines, from which a class's search starts."""
+
+import math
+
+import numpy as np
+
+from ..dsp import Floats, compiled
+from .lines import Lines
+from .prior import Prior, beyond
+
+SINGLE, CODED, PARALLEL, MEET_AT_START, MEET_IN_MIDDLE, APEX = range(6)
+
+# A seed is a row of these. Frequencies are those of a line at the middle of the expected pulse.
+# A CODED line's PARTNER is the chip rate.
+MERIT, SEED_RATE, FREQUENCY, PARTNER, _ROW = range(5)
+
+_WORTH_TRYING = 7.0  # nats below the best seed
+
+
+class Seeds:
+    """The seeds of one bank, worked out once for the classes that share a pattern."""
+
+    def __init__(self, lines: Lines, prior: Prior) -> None:
+        self._lines, self._prior = lines, prior
+        self._found: dict[int, Floats] = {}
+
+    def best(self, pattern: int, count: int) -> Floats:
+        """The best few distinct seeds for a pulse of this pattern."""
+        if pattern not in self._found:
+            self._found[pattern] = _seeds(*self._lines, pattern, self._prior, count)
+        return self._found[pattern]
+
+
+@compiled
+def _seeds(
+    rates: Floats, energies: Floats, bin_width: float, peaks: Floats, pattern: int, prior: Prior, count: int
+) -> Floats:
+    length = prior.end - prior.start
+    is_code, is_pair = pattern in (CODED, PARALLEL), pattern > CODED
+    found, filled = np.empty((2 * len(peaks), 5)), 0
+    for index in range(len(peaks)):
+        row, frequency = int(peaks[index, 1]), peaks[index, 2]
+        rate = rates[row]
+        cycles = abs(rate) * length**2
+        if is_code and not 9 < cycles < 350:
+            continue
+        merit = prior.trust * peaks[index, 0] + (1.5 if is_code and 28 < cycles < 85 else 0.0)
+        for side in range(1, -2 if pattern in (PARALLEL, APEX) else 0, -2):
+            slack = prior.carrier_slack + abs(rate) * prior.edge_slack + 0.5
+            gain, partner = -beyond(frequency, slack, 0.3 * slack), 0.0
+            if is_pair:
+                other = row if pattern == PARALLEL else (row + len(rates) // 2) % len(rates)
+                gain, partner = _partner(energies[other], bin_width, pattern, prior, rate, frequency, side)
+            if gain > -_WORTH_TRYING:
+                found[filled] = merit + gain, rate, frequency, partner, float(row)
+                filled += 1
+
+    chosen = np.empty((min(count, filled), 5))
+    for taken in range(len(chosen)):
+        chosen[taken] = found[found[:filled, MERIT].argmax()]
+        merit, rate, frequency, partner, _ = chosen[taken]
+        if merit < chosen[0, MERIT] - _WORTH_TRYING:
+            return chosen[:taken, :_ROW]
+        for n in range(filled):
+            same = abs(found[n, FREQUENCY] - frequency) + abs(found[n, PARTNER] - partner)
+            swapped = abs(found[n, FREQUENCY] - partner) + abs(found[n, PARTNER] - frequency)
+            other_rate = found[n, SEED_RATE]
+            if abs(other_rate - rate) * length**2 < 3.6 and same * length < 1.5:
+                found[n, MERIT] = -np.inf
+            if is_pair and abs(abs(other_rate) - abs(rate)) * length**2 < 3.6 and swapped * length < 1.5:
+                found[n, MERIT] = -np.inf
+        if pattern == CODED:
+            line = energies[int(chosen[taken, _ROW])]
+            chosen[taken, PARTNER] = _alias_offset(line, bin_width, rate, frequency, prior)
+    return chosen[:, :_ROW]
+
+
+@compiled
+def _alias_offset(energies: Floats, bin_width: float, rate: float, frequency: float, prior: Prior) -> float:
+    """Chips repeat a line one chip rate above and below it."""
+    expected = abs(rate) * (prior.end - prior.start)
+    reach = abs(rate) * min(3 * prior.edge_slack, 2 * prior.length_slack) + 1.5
+    best, offset = -1.0, expected
+    for trial in np.arange(max(expected - reach, 3.0), expected + reach, bin_width / 2):
+        total = 0.0
+        for alias in (frequency - trial, frequency + trial):
+            total += energies[math.floor(alias / bin_width + 0.5) % energies.size]
+        if total > best:
+            best, offset = total, trial
+    return offset
+
+
+@compiled
+def _partner(
+    energies: Floats, bin_width: float, pattern: int, prior: Prior, rate: float, frequency: float, side: int
+) -> tuple[float, float]:
+    """The best second line: what it adds to the merit, and its frequency."""
+    length, steepness = prior.end - prior.start, abs(rate)
+    center, center_slack = 0.0, prior.carrier_slack + 0.5
+    gap, gap_slack = 0.0, 2 * steepness * prior.edge_slack + 1
+    if pattern == PARALLEL:
+        gap = side * rate * length
+        gap_slack = steepness * min(1.5 * prior.edge_slack, prior.length_slack) + 1
+        center_slack += steepness * prior.edge_slack + 0.6 * math.sqrt(steepness)
+    elif pattern == MEET_AT_START:
+        gap = -rate * length
+    elif pattern == APEX:
+        center = side * rate * length / 4
+        center_slack += steepness * prior.edge_slack / 2
+
+    low = max(frequency + gap - 3 * gap_slack, 2 * (center - 2.5 * center_slack) - frequency)
+    high = min(frequency + gap + 3 * gap_slack, 2 * (center + 2.5 * center_slack) - frequency)
+    edge = energies.size // 2 - 1
+    best, partner = -np.inf, 0.0
+    for n in range(max(math.ceil(low / bin_width), -edge), min(math.floor(high / bin_width), edge) + 1):
+        gain, trial = prior.trust * energies[n], n * bin_width
+        if gain > best:
+            gain -= beyond(trial - frequency - gap, gap_slack, 0.5 * gap_slack)
+            gain -= beyond((trial + frequency) / 2 - center, center_slack, 0.25 * center_slack)
+            if gain > best:
+                best, partner = gain, trial
+    return best, partner

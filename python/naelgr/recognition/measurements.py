@@ -1,0 +1,83 @@
+"""Between a burst's fields, in Hz and seconds, and the fit's own units."""
+
+import math
+
+import numpy as np
+
+from ..burst import Burst, Fields
+from ..dsp import decibels, shift
+from ..fields import PIECE
+from ..fitting.frame import Fit, Frame, Sighting
+from .evidence import Verdict
+
+_RATES = ("sweep", "chip_rate", "hop_spacing")
+_CENTER_ERROR = 0.001  # of the input rate, where the caller gives the centre
+_SURE = 0.5  # the confidence from which a fit's edges and centre replace the measured ones
+_ENERGY_IS_BETTER = 600.0  # noise densities: echoes then cost a fit more than noise costs a sum
+
+
+def sighting_of(burst: Burst) -> Sighting:
+    """A burst as the fit takes it."""
+    fields, rate = burst.fields, burst.fields["sample_rate"]
+    noise = 10 ** (fields["noise_density"] / 10) * rate
+    start = fields["lead_in"]
+    length = min(max(fields["duration"] * rate, 1.0), len(burst.samples) - start)
+    decimation = fields["input_rate"] / rate
+    return Sighting(
+        burst.samples,
+        noise,
+        start,
+        start + length,
+        min(fields["bandwidth"] / rate, 1.0),
+        max(10 ** (fields["pwr_db"] / 10) * length / noise, 1.0),
+        decimation,
+        _CENTER_ERROR * decimation if burst.center_known else None,
+        bool(fields.get("cut_short")),
+    )
+
+
+def fitted_fields(burst: Burst, sighting: Sighting, verdict: Verdict) -> Fields:
+    """`parameters`, and the measurements that the fit improves. The samples follow a new centre."""
+    fit, frame, rate = verdict.fit, verdict.frame, burst.fields["sample_rate"]
+    if fit is None or frame is None:
+        return {"parameters": {}}
+    hertz = burst.fields["input_rate"] / frame.prior.input_samples  # for one cycle a window
+    parameters = {
+        name: value * hertz if name in _RATES else value for name, value in fit.parameters.items()
+    }
+    if verdict.period:
+        return {"parameters": parameters | {"period": verdict.period / rate}}
+    if verdict.confidence < _SURE or burst.fields.get(PIECE):
+        return {"parameters": parameters}
+    burst.samples = shift(burst.samples, -fit.carrier / frame.size)
+    center = burst.fields["center_frequency"] + fit.carrier * hertz
+    sharper = {"parameters": parameters, "center_frequency": center}
+    if frame.energy < _ENERGY_IS_BETTER or not burst.fields.get("cut_short"):
+        sharper |= _edges_and_level(burst.fields, sighting, fit, frame)
+    return sharper
+
+
+def _edges_and_level(fields: Fields, sighting: Sighting, fit: Fit, frame: Frame) -> Fields:
+    # A strong burst's edges were measured to the sample, finer than the fit's grid.
+    tolerance = 0.01 * (sighting.end - sighting.start) if frame.energy > _ENERGY_IS_BETTER else 0.0
+    edges = []
+    for measured, fitted in ((sighting.start, fit.start), (sighting.end, fit.end)):
+        place = float(np.clip(frame.first + fitted * frame.size + 0.5, 0, len(sighting.samples)))
+        edges.append(measured if abs(place - measured) < tolerance else place)
+    start, end = edges
+    if (start, end) == (sighting.start, sighting.end) and tolerance:
+        return {}
+    input_rate = fields["input_rate"]
+    late = max(round((start - sighting.start) * sighting.decimation), -fields["start_offset"])
+    length = max(round((end - start) * sighting.decimation), 1)
+    energy = sighting.energy if tolerance else max(fit.energy - 2, 1.0)
+    gain = decibels(energy / sighting.energy * fields["duration"] * input_rate / length)
+    return {
+        "start_offset": fields["start_offset"] + late,
+        "end_offset": fields["start_offset"] + late + length,
+        "start_time": fields["start_time"] + late / input_rate,
+        "duration": length / input_rate,
+        "lead_in": min(math.floor(start + 0.5), len(sighting.samples) - 1),
+        "snr_db": fields["snr_db"] + gain,
+        "pwr_db": fields["pwr_db"] + gain,
+    }
