@@ -6,11 +6,17 @@ import numpy as np
 
 from .detection.tagger import Ended, Tagger
 from .dsp import Samples, shift
+from .fitting.frame import Frame
+from .fitting.lines import find_lines
+from .fitting.seeds import SINGLE, Seeds
 from .imaging.image import ImageRecipe
 from .imaging.window import burst_in_window
+from .labels import RADAR_LABELS
 from .recognition.classifier import Classifier
+from .recognition.evidence import weigh
+from .recognition.measurements import sighting_of
 from .waveforms import channel
-from .waveforms.pulses import swept
+from .waveforms.pulses import paper_pulse, swept
 
 
 @functools.cache
@@ -27,6 +33,9 @@ def warm_up_detection() -> None:
     """Ready the detector."""
     tagger = Tagger(1e5)
     marks = tagger.feed(_samples()) + tagger.flush()
+    for part in (_samples()[19_900:22_100], _samples()[:1000]):  # the second look's two ways
+        frame = Frame(sighting_of(burst_in_window(part, 1.0, ImageRecipe())))
+        Seeds(find_lines(frame, True, 1.0), frame.prior).best(SINGLE, 1)
     assert any(isinstance(mark, Ended) for mark in marks)
 
 
@@ -37,5 +46,17 @@ def warm_up_imaging(recipe: ImageRecipe) -> None:
 
 
 def warm_up_classifier(classifier: Classifier) -> None:
-    """Ready the networks."""
-    classifier.label([burst_in_window(_samples()[19_900:22_100], 1.0, classifier.card.image)])
+    """Ready the networks and the waveform fit."""
+    burst = burst_in_window(_samples()[19_900:22_100], 1.0, classifier.card.image)
+    assert burst.image is not None
+    classifier.runtime.refine(classifier.runtime.propose([burst.image]))
+    _warm_up_fit()
+
+
+@functools.cache
+def _warm_up_fit() -> None:
+    rng = np.random.default_rng(0)
+    undecided = dict.fromkeys(RADAR_LABELS, 1 / len(RADAR_LABELS))
+    for label, periods in (("P4", 1), ("Costas", 1), ("NLFM", 3)):
+        window = channel.in_noise(paper_pulse(label, rng).samples(periods), rng, 0.0, 50, 50)
+        weigh(sighting_of(burst_in_window(window, 1.0, ImageRecipe())), undecided, trusted=False)

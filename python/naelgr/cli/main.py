@@ -51,7 +51,16 @@ def _parser() -> Parser:
         options.add_model_options(each)
 
     train = command("train", "train a NAEL ensemble; run it again to resume")
-    train.add_argument("--recipe", default="compact", help="compact (the default), paper or a file")
+    train.add_argument("--recipe", help="compact (the default), paper, fine-tune or a YAML file")
+    train.add_argument(
+        "--fine-tune",
+        nargs="+",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="adapt a model to the labelled annotations of SigMF recordings",
+    )
+    train.add_argument("--model", metavar="FILE", help="to fine-tune (default: the shipped one)")
     train.add_argument(
         "--output", "-o", type=Path, default=Path("nael.safetensors"), metavar="FILE", help="the model"
     )
@@ -59,6 +68,20 @@ def _parser() -> Parser:
     train.add_argument("--work", type=Path, metavar="DIR", help="for images and checkpoints")
     train.add_argument("--device", default="cpu", help="cpu (the default), cuda or cuda:N")
     train.add_argument("--jobs", type=int, metavar="N", help="cores to use (default: all)")
+    options.add_file_options(train)
+
+    evaluate = command("evaluate", "measure a model, and write a report with plots")
+    evaluate.add_argument(
+        "files", nargs="*", type=Path, metavar="FILE", help="annotated SigMF, in place of simulation"
+    )
+    evaluate.add_argument(
+        "--output", "-o", type=Path, default=Path("evaluation"), metavar="DIR", help="for the report"
+    )
+    evaluate.add_argument("--overwrite", action="store_true", help="replace an earlier report")
+    evaluate.add_argument("--pulses", type=int, default=1200, metavar="N", help="for each figure")
+    evaluate.add_argument("--seed", type=int, default=0, metavar="N", help="other pulses")
+    options.add_file_options(evaluate)
+    options.add_model_options(evaluate)
 
     companion = command("companion", "open GNU Radio Companion with these blocks")
     companion.add_argument("files", nargs="*", metavar="FLOWGRAPH")

@@ -11,6 +11,7 @@ from .spectrogram import BINS, BLOCK_ROWS
 LEVEL, ROWS_SEEN, NOISE, LOWEST = range(4)
 
 _MEMORY = 64 * BLOCK_ROWS  # rows
+_LEAST_STEP = 1.1  # a smaller rise is followed, and a larger one learned afresh
 _SLICES = 8  # of the band, for telling a change of gain from a signal
 _STOP_BAND = 3e-3  # of the level in the pass band
 _CELL_MEDIAN = 0.84  # in noise of level 1
@@ -107,25 +108,31 @@ def follow_gain(floor: Floats, rows: Floats) -> bool:
     ratios = np.zeros(_SLICES)
     for n in range(BINS):
         ratios[n * _SLICES // BINS] += totals[n] / floor[LEVEL, n] * _SLICES / rows.size
-    if ratios.min() > 1.02 and ratios.max() < 1.4:
+    if 1.02 < ratios.min() <= _LEAST_STEP and ratios.max() < 1.4:
         floor[LEVEL] *= np.float32(ratios.min())
         _fill_stop_bands(floor, True)
         return False
-    return bool(ratios.min() > 1.15 or 2 * (ratios < 0.75).sum() > _SLICES)
+    return bool(ratios.min() > _LEAST_STEP or 2 * (ratios < 0.75).sum() > _SLICES)
 
 
-def gain_step(floor: Floats, rows: Floats) -> int | None:
+def gain_step(floor: Floats, rows: Floats, tone_frequencies: Floats) -> int | None:
     """The row of the first block at which the whole band changed its level, if it did."""
     ratios = rows / floor[LEVEL]
     by_row = np.sort(ratios, axis=1)[:, BINS // 2] / _CELL_MEDIAN
     # Bursts only ever raise rows, so the lowest show the gain.
     lowest = np.sort(by_row[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS))[:, BLOCK_ROWS // 8] / _LOW_ROW
     gain = float(lowest.min() if lowest.min() > 1 else lowest.max())
-    if 0.78 < gain < 1.15:
+    if 0.78 < gain < 1.05:
         return None
     slices = ratios[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS, _SLICES, BINS // _SLICES)
     levels = np.median(slices, axis=(1, 3))
     if (levels.max(axis=1) > 1.8 * levels.min(axis=1)).any():
+        return None
+    # A long, strong burst can raise the whole band too, but then it outweighs its splatter.
+    above = ratios[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS, BINS).mean(axis=1) - gain
+    tone_bins = np.rint((tone_frequencies[:, None] + 0.5) * BINS).astype(int) + np.arange(-2, 3)
+    above[:, tone_bins % BINS] = 0
+    if above.mean(axis=1).min() > 2 * (gain - 1) > 0:
         return None
     towards_new = np.clip(np.log(by_row[: 2 * BLOCK_ROWS] + 1e-30) / np.log(gain), 0, 1) - 0.5
     return int(np.argmin(np.r_[0, np.cumsum(towards_new)]))

@@ -8,8 +8,9 @@ from .scan import Box
 from .spectrogram import BINS
 
 # A table of pieces has a row for each. A burst is a piece that is its own owner, and its box
-# takes in the pieces merged into it. An owner of -1 marks noise.
+# takes in the pieces merged into it.
 FIRST, AFTER, LOW, HIGH, OWNER = range(5)
+NOT_A_BURST, DOUBTFUL = -1, -2  # in place of an owner
 
 # Shares of a burst's power.
 _HARMONIC_SHARE = 0.15
@@ -92,12 +93,17 @@ def _is_side_effect(cells: Floats, noise: Floats, box: Box, host: Box, share: fl
     if share < FAINT_SHARE and in_band and touching and rows <= 2 * host_rows + 16:
         return True
     slack = 2 + rows // 4
-    if share > _HARMONIC_SHARE or box[0] < host[0] - slack or box[1] > host[1] + slack:
+    first, after = max(box[0], host[0] - slack), min(box[1], host[1] + slack)
+    if share > _HARMONIC_SHARE or after <= first:
+        return False
+    during = box_power(cells, noise, (first, after, box[2], box[3])) * (after - first)
+    if during < 0.9 * box_power(cells, noise, box) * rows:
         return False
     in_step = abs(box[0] - host[0]) <= slack or abs(box[1] - host[1]) <= slack
     if in_band or share < (2 * FAINT_SHARE if in_step else FAINT_SHARE / 50):
         return True
-    if share < _IMAGE_SHARE and overlap(box[2], box[3], BINS - host[3], BINS + 2 - host[2]) > 0:
+    mirrored = overlap(box[2], box[3], BINS - host[3], BINS + 2 - host[2]) > 0
+    if share < _IMAGE_SHARE and mirrored and in_step:
         return True
     if share < _IMAGE_SHARE and rows <= 2:  # the click of one chip or hop
         return True

@@ -113,7 +113,7 @@ class Ledger:
         if view.final and not rising and row >= len(view.cells) - 1:
             near = min(max(near, self._samples.end - EDGE_REACH), self._samples.end)
         first = max(near - 2 * EDGE_REACH, self._samples.first)
-        center, width = _band(box[2], box[3])
+        center, width = band_of(box[2], box[3])
         around = self._samples[first : near + 2 * EDGE_REACH]
         noise = float(view.noise[(box[2] + box[3]) // 2])
         return first + sharp_edge(around, near - first, rising, center, width, noise)
@@ -125,7 +125,7 @@ class Ledger:
         if start < until and box[2] <= high and low <= box[3]:
             burst.is_wake = box_power(view.cells, view.noise, box) < FAINT_SHARE * power
         if not burst.is_wake:
-            events.append(Opening(burst.burst_id, start, *_band(box[2], box[3])))
+            events.append(Opening(burst.burst_id, start, *band_of(box[2], box[3])))
         return burst
 
     def _absorb(self, burst: _Burst, box: Box, others: list[Box], view: View, ended: bool) -> None:
@@ -154,7 +154,7 @@ class Ledger:
         _, _, low, high = burst.box
         piece = _Burst(next(self._ids), end, self._tones_at(end), low, high, burst.box)
         piece.pieces = burst.pieces + 1
-        events.append(Opening(piece.burst_id, end, *_band(low, high)))
+        events.append(Opening(piece.burst_id, end, *band_of(low, high)))
         return piece
 
     def _close(self, burst: _Burst, index: int, view: View, events: list[Event]) -> None:
@@ -195,7 +195,7 @@ class Ledger:
         power = burst.energy / (length if length < 4 * CONTEXT else max(burst.rows, 1) * ROW)
         follows = burst.pieces > 0
         cut_short = follows or min(before, after) < _AT_AN_END
-        center, width = _band(burst.low, burst.high)
+        center, width = band_of(burst.low, burst.high)
         return Detection(
             burst.burst_id, burst.start, end, center, width, power, surroundings, cut_short, follows
         )
@@ -218,7 +218,7 @@ class Ledger:
         return max(lowest, -0.5), min(highest, 0.5)
 
 
-def _band(low: int, high: int) -> tuple[float, float]:
+def band_of(low: int, high: int) -> tuple[float, float]:
     """The centre and width of a run of bins, less the window's own spread."""
     lowest, highest = bin_edge(low), bin_edge(high)
     return (lowest + highest) / 2, max(highest - lowest - 1 / BINS, 1 / BINS)

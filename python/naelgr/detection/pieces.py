@@ -5,13 +5,21 @@ import numpy as np
 from ..dsp import Floats, Integers, compiled
 from .floor import NOISE
 from .growth import box_sum, grow, narrowed
-from .joining import OWNER, box_of, join, overlap
+from .joining import DOUBTFUL, NOT_A_BURST, OWNER, box_of, join, overlap
 from .scan import Box, box_evidence, find_seed, whiten
 from .spectrogram import BINS
 
-SEED_DISCOUNT = 11.0  # nats below the threshold at which a seed is worth growing
+# Nats below the threshold at which a seed is worth growing, and a piece worth a second look.
+_SEED_DISCOUNT, _SECOND_LOOK_DISCOUNT = 15.5, 14.0
+_LEAST_SEED = 10.5  # below it, noise would keep the search busy
 _MOST_PIECES = 160
 _CLAIMED = np.float32(1e25)
+
+
+@compiled
+def seed_threshold(least: float) -> float:
+    """The nats that a seed needs, where a burst needs `least`."""
+    return max(least - _SEED_DISCOUNT, _LEAST_SEED)
 
 
 @compiled
@@ -30,12 +38,13 @@ def find_pieces(
             box, _, _ = grow(cells, narrowed(cells, box_of(going[count])), False)
             owner = count
         else:
-            seed = find_seed(cells, 0, rows_seen, least - SEED_DISCOUNT)
+            seed = find_seed(cells, 0, rows_seen, seed_threshold(least))
             if seed[1] == 0:
                 break
             box, core, gained = grow(cells, seed, True)
             evidence = max(_evidence(cells, box, rows_seen), _evidence(cells, core, rows_seen) + gained)
-            owner = count if evidence > least else -1
+            promising = evidence > least - _SECOND_LOOK_DISCOUNT
+            owner = count if evidence > least else DOUBTFUL if promising else NOT_A_BURST
             if overlap(box[0], box[1], seed[0], seed[1]) <= 0 or owner < 0:
                 raised[seed[0] : seed[1], seed[2] : seed[3]] = _CLAIMED
                 whiten(rows, floor, raised, cells)

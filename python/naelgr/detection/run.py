@@ -14,6 +14,7 @@ from .events import LONGEST_BURST, Event
 from .floor import LEVEL, NOISE, flat_floor, gain_step, is_noise_free, learn_floor
 from .ledger import Ledger, View
 from .pieces import find_pieces
+from .second_look import look_again
 from .spectrogram import BINS, BLOCK, BLOCK_ROWS, ROW, ROW_LAG, Spectrogram
 
 _HELD_BACK = ROW_LAG + EDGE_REACH + ROW  # samples before the window that a start may reach
@@ -92,7 +93,8 @@ class Run:
             if reason == window.OUT_OF_ROWS:
                 self._discard_settled()
                 return None
-            step = gain_step(floor, rows) if reason == window.LEVEL_CHANGE else None
+            tones = self.background.tones[:, steady.FREQUENCY]
+            step = gain_step(floor, rows, tones) if reason == window.LEVEL_CHANGE else None
             if step is not None and self._block + step:
                 return max(self._origin + max(0, step * ROW - ROW_LAG), self._ledger.last_end)
             if self._has_become_steady(most_pieces):
@@ -140,6 +142,7 @@ class Run:
         pieces, cells = find_pieces(rows, floor, skirts, going, window.rows_seen(floor), least)
         if len(pieces):
             view = View(self._origin, cells, pieces, floor[NOISE].copy(), skirts, final)
+            look_again(view, self._samples, least)
             self._events += self._ledger.update(view, self.settled)
 
     def _tones_at(self, offset: int) -> Floats:

@@ -39,56 +39,80 @@ def box_evidence(total: float, rows: int, bins: int, rows_seen: float) -> float:
 
 @compiled
 def find_seed(cells: Floats, first_row: int, rows_seen: float, least: float) -> Box:
-    """The best box of over `least` nats that reaches `first_row` or later; else an empty one."""
+    """The best box of over `least` nats that reaches `first_row` or later; else an empty one.
+
+    Boxes double in time and in frequency, and overlap their neighbours by half.
+    """
     count = cells.shape[0]
     level = cells.reshape(-1)
-    work = np.empty((3, level.size + 1), np.float32)
-    best, seed, span = -np.inf, (0, 0, 0, 0), 1
-    while count >= 2 or span == 1:
+    sums, halved = np.empty(level.size + 1, np.float32), np.empty(level.size + 1, np.float32)
+    coarser, spare = np.empty(level.size // 2, np.float32), np.empty(level.size // 2, np.float32)
+    best, seed, span, plain = -np.inf, (0, 0, 0, 0), 1, False
+    while not plain and (count >= 2 or span == 1):
         first = max(0, min(first_row // span, count - 1) - 1)
         depth = min(count, 2)
-        boxes = count - depth + 1 - first
-        sums, pairs = work[0], work[1]
-        early, late = level[first * BINS :], level[(first + depth - 1) * BINS :]
-        for n in range(boxes * BINS):
-            sums[n] = early[n] + late[n] * np.float32(depth - 1)
-        across, plain = BINS, False
-        while across >= 2:
-            width = 2 * BINS // across
-            most = _pair_up(sums[: boxes * across], pairs[: boxes * across], across)
-            evidence = box_evidence(most, depth * span, width, rows_seen)
-            score = min(evidence, _PLAIN) - 2 * math.log(span * width)
-            if evidence > least and score > best:
-                row, column = divmod(pairs[: boxes * across].argmax(), across)
-                row, column = (first + row) * span, column * width // 2
-                best, seed = score, (row, row + depth * span, column, column + width)
-            plain |= evidence > _PLAIN
-            across //= 2
-            for n in range(boxes * across):
-                sums[n] = pairs[2 * n]
-        if plain:
-            break
+        size = (count - depth + 1 - first) * BINS
+        _add_rows(level, first, depth, sums, size)
+        width = 2
+        while width <= BINS:
+            sums[size] = 0
+            most, area = _pair_up(sums, halved, size // 2), depth * span * width
+            # The first test is a bound that spares the logarithm.
+            likely = most > area + math.sqrt(2 * least * area) + 0.6 * least
+            if likely and box_evidence(most, depth * span, width, rows_seen) > least:
+                most, place = _largest_pair(sums[:size], 2 * BINS // width)
+                evidence = box_evidence(most, depth * span, width, rows_seen)
+                score = min(evidence, _PLAIN) - 2 * math.log(span * width)
+                if evidence > least and score > best:
+                    row, column = divmod(place, 2 * BINS // width)
+                    row, column = (first + row) * span, column * width // 2
+                    best, seed = score, (row, row + depth * span, column, column + width)
+                plain |= evidence > _PLAIN
+            sums, halved, size, width = halved, sums, size // 2, 2 * width
         count, span = count // 2, 2 * span
-        for row in range(count):
-            early, late = level[2 * row * BINS :], level[(2 * row + 1) * BINS :]
-            merged = pairs[row * BINS : (row + 1) * BINS]
-            for n in range(merged.size):
-                merged[n] = early[n] + late[n]
-        level = work[2, : count * BINS]
-        for n in range(level.size):
-            level[n] = pairs[n]
+        _coarsen(level, coarser, count)
+        level, coarser, spare = coarser, spare, coarser
     return seed
 
 
 @compiled
-def _pair_up(sums: Floats, pairs: Floats, across: int) -> float:
-    """Sum neighbours in frequency, and return the largest sum."""
-    following = sums[1:]
-    for n in range(following.size):
-        pairs[n] = sums[n] + following[n]
-    pairs[across - 1 :: across] = 0
-    # Positive floats order as their bits do, and an integer maximum vectorises.
+def _add_rows(level: Floats, first: int, depth: int, out: Floats, size: int) -> None:
+    # Here and below, unsigned offsets in place of slices keep short loops cheap and vectorised.
+    early, late = np.uint64(first * BINS), np.uint64((first + depth - 1) * BINS)
+    for n in range(np.uint64(size)):
+        out[n] = level[early + n] + level[late + n] * np.float32(depth - 1)
+
+
+@compiled
+def _coarsen(level: Floats, out: Floats, rows: int) -> None:
+    bins = np.uint64(BINS)
+    for row in range(np.uint64(rows)):
+        source = (row + row) * bins
+        for n in range(bins):
+            out[row * bins + n] = level[source + n] + level[source + bins + n]
+
+
+@compiled
+def _pair_up(sums: Floats, pairs: Floats, count: int) -> float:
+    """Sum each even entry with the next. Returns the largest sum of any two neighbours."""
     most = np.int32(0)
-    for bits in pairs.view(np.int32):
-        most = np.int32(max(most, bits))
+    for n in range(count):
+        even, odd = sums[2 * n] + sums[2 * n + 1], sums[2 * n + 1] + sums[2 * n + 2]
+        pairs[n] = even
+        # Positive floats order as their bits do, and an integer maximum vectorises.
+        most = np.int32(max(most, np.float32(even).view(np.int32), np.float32(odd).view(np.int32)))
     return float(np.int32(most).view(np.float32))
+
+
+@compiled
+def _largest_pair(sums: Floats, across: int) -> tuple[float, int]:
+    """The largest sum of neighbours within a row, and where it starts."""
+    best, place = np.float32(-1), 0
+    for first in range(0, sums.size, across):
+        row, above = sums[first : first + across], 0
+        for n in range(row.size - 1):
+            above += row[n] + row[n + 1] > best
+        for n in range(across - 1 if above else 0):
+            if row[n] + row[n + 1] > best:
+                best, place = row[n] + row[n + 1], first + n
+    return float(best), place

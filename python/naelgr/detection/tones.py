@@ -17,6 +17,7 @@ MOST_TONES = 8
 
 _STRETCH = 256  # samples
 _COASTING = 3  # blocks that a tone other than DC can be predicted for
+_DC_COASTING = 250  # so that the longest pulse at 0 Hz is not taken for a new offset
 _LARGEST_SAMPLE = np.float32(1e15)  # its square must fit a float32
 _TONE_GAIN = BINS / 1.5  # a tone's cell in the spectrogram, over its power
 
@@ -143,7 +144,7 @@ def _follow(tone: Floats, means: Samples, silent: bool) -> complex:
     """The tone's amplitude in this block, from its mean in each stretch."""
     predicted = complex(tone[REAL], tone[IMAG])
     is_dc = tone[FREQUENCY] == 0
-    gate = 3 * tone[SPREAD] + (0.01 if is_dc else 0.05) * abs(predicted)
+    gate = 3 * tone[SPREAD] + 0.05 * abs(predicted)
     total, agreeing, absent = 0j, 0, 0
     for mean in means:
         absent += abs(mean) < 0.2 * abs(predicted) - tone[SPREAD]
@@ -153,7 +154,8 @@ def _follow(tone: Floats, means: Samples, silent: bool) -> complex:
         return predicted
     if 4 * agreeing < means.size:
         tone[BLOCKS_LOST] += 1
-        if not is_dc and (tone[BLOCKS_LOST] > _COASTING or 2 * absent > means.size):
+        stopped = not is_dc and 2 * absent > means.size
+        if stopped or tone[BLOCKS_LOST] > (_DC_COASTING if is_dc else _COASTING):
             return complex(np.median(means.real), np.median(means.imag))
         return predicted
     measured = total / agreeing

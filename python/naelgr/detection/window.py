@@ -4,7 +4,7 @@ import numpy as np
 
 from ..dsp import Floats, Integers, compiled
 from .floor import LEVEL, ROWS_SEEN, follow_floor, follow_gain
-from .pieces import SEED_DISCOUNT
+from .pieces import seed_threshold
 from .scan import find_seed, whiten
 from .spectrogram import BLOCK_ROWS
 
@@ -49,7 +49,7 @@ def slide(
         window = rows[settled * BLOCK_ROWS :][:WINDOW_ROWS]
         level_changed = follow_gain(floor, window[BLOCK_ROWS:])
         whiten(window[BLOCK_ROWS:], floor, skirts[BLOCK_ROWS:], cells)
-        hot[-1] = find_seed(cells, BLOCK_ROWS, rows_seen(floor), least - SEED_DISCOUNT)[1] > 0
+        hot[-1] = find_seed(cells, BLOCK_ROWS, rows_seen(floor), seed_threshold(least))[1] > 0
         if level_changed:
             return settled, LEVEL_CHANGE
         if busy or hot[0] or hot[1]:

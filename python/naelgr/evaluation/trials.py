@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from ..burst import Fields
 from ..dsp import Samples, decibels, shift
 from ..labels import PAPER_LABELS, RADAR_LABELS, UNKNOWN
 from ..waveforms import channel
@@ -29,13 +30,24 @@ class Trial(NamedTuple):
     pulse: Pulse | None = None
     period: int | None = None  # that the answer must give, to 1%
 
+    def accepts(self, answer: Fields) -> bool:
+        """Whether the answer is right."""
+        period = answer["parameters"].get("period", 0)
+        in_time = self.period is None or abs(period / self.period - 1) <= 0.01
+        return answer["modulation"] in self.answers and in_time
+
 
 Protocol = Callable[[int, Generator], Trial]
 
 
+def generator(name: str, seed: int) -> Generator:
+    """A random sequence for evaluation, different for each name."""
+    return np.random.default_rng([_EVALUATION_STREAM, seed, zlib.crc32(name.encode())])
+
+
 def trials(name: str, protocol: Protocol, count: int, seed: int) -> Iterator[Trial]:
-    """The protocol's trials. Each name has a random sequence of its own."""
-    rng = np.random.default_rng([_EVALUATION_STREAM, seed, zlib.crc32(name.encode())])
+    """The protocol's trials."""
+    rng = generator(name, seed)
     return (protocol(index, rng) for index in range(count))
 
 

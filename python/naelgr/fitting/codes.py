@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +14,10 @@ from .correlate import TONE_REACH, as_steps, integrate, span_of
 from .frame import Fit, Frame
 from .seeds import Seeds
 from .prior import Prior, carrier_cost, choice_cost, edge_cost
-from .templates import CARRIER, END, RATE, SCORE, START, STEPS
+from .templates import CARRIER, END, ENERGY, RATE, SCORE, START, STEPS
 
-_CONJUGATE_COST = 1.2  # nats: the textbook's sign is the commoner
+_FLIPPED_COST = 1.2  # nats: the textbook's sign and order are the commoner
+_STRIDES = {"Barker": (0.4, 0.4), "T1": (0.7, 0.4), "T2": (0.4, 0.4)}  # of start and end, in chips
 _WORTH_TRYING = 5.0  # nats that the prior may charge a trial
 _RESOLVES_ANY_LENGTH = 40.0  # a line's merit, below which only square code lengths are tried
 
@@ -36,15 +38,51 @@ def _segment_steps(label: str, segments: int) -> Floats:
     return as_steps((last + 1) / len(u), held[last])
 
 
-def _steps_fit(frame: Frame, label: str, best: Floats, count: int, detail: float, cost: float) -> Fit:
-    """`detail` is about how many chips the waveform has."""
-    found = tuple(best.tolist())
-    cost += frame.edges_cost(0.7 / (detail * frame.sharpness(found[1])))
-    if label in ("T1", "T2"):
-        cost += choice_cost(count, pulses.PAPER_SEGMENT_COUNTS, phases.SEGMENT_COUNTS)
-        return frame.fit(label, found, cost, {"segments": count})
-    parameters = {"code_length": count, "chip_rate": count / (found[END] - found[START])}
-    return frame.fit(label, found, cost + _length_cost(label, count), parameters)
+class _Rough(NamedTuple):
+    """A code that a coarse search has placed."""
+
+    merit: float  # its score less its cost
+    best: Floats
+    steps: Floats
+    count: int  # of chips or segments
+    detail: float  # about how many chips it has
+    cost: float
+
+
+def _sharpest(frame: Frame, label: str, found: list[_Rough]) -> Fit | None:
+    """Refit the leaders with their sidelobes, where much of what parts a code from its twin lies."""
+    found.sort(key=lambda rough: -rough.merit)
+    fits = []
+    for merit, best, steps, count, detail, cost in found[:2]:
+        if merit < found[0].merit - 2 - 0.08 * best[SCORE]:
+            break
+        samples = frame.zoomed(max(512, 18 * detail / frame.length + 2 * abs(best[CARRIER])))
+        _sharpen(samples, steps, best, frame.length / detail, frame.prior)
+        values = tuple(best.tolist())
+        cost += frame.edges_cost(0.7 / (detail * frame.sharpness(values[ENERGY])))
+        parameters = {"code_length": count, "chip_rate": count / (values[END] - values[START])}
+        if label in ("T1", "T2"):
+            parameters = {"segments": count}
+        fits.append(frame.fit(label, values, cost, parameters))
+    return max(fits, key=lambda fit: fit.evidence, default=None)
+
+
+@compiled
+def _sharpen(samples: Samples, steps: Floats, best: Floats, chip: float, prior: Prior) -> None:
+    work, partial = templates.workspace(samples)
+    origin, trial = best.copy(), best.copy()
+    integrate(samples, origin[CARRIER], work)
+    best[SCORE] = -np.inf
+    for early in range(-2, 3):
+        for late in range(-2, 3):
+            trial[START], trial[END] = origin[START] + 0.2 * early * chip, origin[END] + 0.2 * late * chip
+            trial[CARRIER] = origin[CARRIER]
+            templates.score(STEPS, samples, steps, trial, prior, work, partial)
+            if trial[SCORE] > best[SCORE]:
+                best[:] = trial
+    moves = np.zeros((2, 8))
+    moves[0, START] = moves[1, END] = 0.1 * chip
+    templates.climb(STEPS, samples, steps, best, moves, 2, prior)
 
 
 @functools.cache
@@ -58,7 +96,7 @@ def _length_cost(label: str, count: int) -> float:
 
 def fit_polyphase(frame: Frame, lines: Seeds, label: str) -> Fit | None:
     """The best Frank, P1, P2, P3 or P4 code along one of the lines."""
-    prior, fits, most = frame.prior, [], 0.0
+    prior, rough, most = frame.prior, [], 0.0
     is_pair = label in ("Frank", "P3")
     found = lines.best(seeds.PARALLEL if is_pair else seeds.CODED, 5 if frame.is_faint else 3)
     for merit, rate, frequency, partner in found.tolist():
@@ -71,14 +109,15 @@ def fit_polyphase(frame: Frame, lines: Seeds, label: str) -> Fit | None:
         for count, length, spread in _lengths(label, frame, abs(rate), chip_rate, merit):
             # Where the line crosses the carrier, as a share of the pulse.
             crossing = {"Frank": 0.5 / math.sqrt(count), "P3": 0.5 / count}.get(label, 0.5)
-            samples = frame.zoomed(max(256, 9 * count / frame.length + 2 * prior.carrier_slack))
+            samples = frame.zoomed(max(256, 6 * count / frame.length + 2 * prior.carrier_slack))
             steps = _chip_steps(label, count, flipped)
             best = _along_line(samples, steps, count, length, spread, rate, frequency, crossing, 0.7 * most, prior)
             if best[SCORE] > 0.7 * most:
                 most = max(most, best[SCORE])
-                cost = _CONJUGATE_COST if flipped else 0.0 if label in ("P1", "P2") else 0.35
-                fits.append(_steps_fit(frame, label, best, count, count, cost))
-    return max(fits, key=lambda fit: fit.evidence, default=None)
+                cost = _FLIPPED_COST if flipped else 0.0 if label in ("P1", "P2") else 0.35
+                cost += _length_cost(label, count)
+                rough.append(_Rough(best[SCORE] - cost, best, steps, count, count, cost))
+    return _sharpest(frame, label, rough)
 
 
 def _lengths(
@@ -123,10 +162,8 @@ def _along_line(
         return best
     _polish(samples, steps, best, 0.2 * chip, prior)
     # Only with the chips in step can one whole chip's shift be told from the next.
-    before, chip = best[SCORE], (best[END] - best[START]) / count
+    chip = (best[END] - best[START]) / count
     _slide(samples, steps, best, chip, 0.0, chip, prior)
-    if best[SCORE] > before + 0.3:
-        _polish(samples, steps, best, 0.1 * chip, prior)
     return best
 
 
@@ -165,34 +202,43 @@ def _polish(samples: Samples, steps: Floats, best: Floats, stride: float, prior:
         moves = np.zeros((2, 8))
         moves[0, START], moves[0, END] = -stride, stride
         moves[1, START] = moves[1, END] = stride
-        templates.climb(STEPS, samples, steps, best, moves, 3, prior)
+        templates.climb(STEPS, samples, steps, best, moves, 2, prior)
 
 
 def fit_binary(frame: Frame, label: str) -> Fit | None:
     """The best Barker, T1 or T2 code. They have few chips, so every edge can be tried."""
-    if label == "Barker":
-        shapes = [
-            (count, count, _chip_steps(label, count, flipped), 0.35 + 0.85 * flipped)
-            for count in phases.BARKER_SIGNS
-            for flipped in (False, True)
-        ]
-    else:
-        per_segment = 2 if label == "T1" else 1
-        shapes = [
-            (count, per_segment * count * (count - 1), _segment_steps(label, count), 0.0)
-            for count in phases.SEGMENT_COUNTS
-        ]
-    carriers, fits = _binary_carriers(frame), []
-    for count, detail, steps, cost in shapes:
+    carriers, rough = _binary_carriers(frame), []
+    farthest = max(map(abs, carriers.tolist()))
+    early, late = _STRIDES[label]
+    for count, detail, steps, cost in _binary_codes(label):
         if not frame.is_faint and detail > 3.5 * frame.bandwidth * frame.length:
             continue
-        samples = frame.zoomed(max(384, 8 * detail / frame.length + 2 * abs(carriers).max()))
+        samples = frame.zoomed(max(256, 7 * detail / frame.length + 2 * farthest))
         chip = frame.length / detail
-        strides = (0.4, 0.4) if label == "Barker" else (1.4, 0.7) if label == "T1" else (0.7, 0.7)
-        best = _every_edge(samples, steps, carriers, strides[0] * chip, strides[1] * chip, frame.prior)
+        best = _every_edge(samples, steps, carriers, early * chip, late * chip, frame.prior)
         if best[SCORE] > -np.inf:
-            fits.append(_steps_fit(frame, label, best, count, detail if label == "Barker" else detail * 0.7, cost))
-    return max(fits, key=lambda fit: fit.evidence, default=None)
+            rough.append(_Rough(best[SCORE] - cost, best, steps, count, detail, cost))
+    return _sharpest(frame, label, rough)
+
+
+@functools.cache
+def _binary_codes(label: str) -> list[tuple[int, float, Floats, float]]:
+    """Each code's count, detail, steps and cost."""
+    if label == "Barker":
+        return [
+            (count, count, _chip_steps(label, count, flipped), cost + _length_cost(label, count))
+            for count in phases.BARKER_SIGNS
+            for flipped, cost in ((False, 0.35), (True, _FLIPPED_COST))
+        ]
+    return [
+        (
+            count,
+            count * (count - 1) * (1.4 if label == "T1" else 0.7),
+            _segment_steps(label, count),
+            choice_cost(count, pulses.PAPER_SEGMENT_COUNTS, phases.SEGMENT_COUNTS),
+        )
+        for count in phases.SEGMENT_COUNTS
+    ]
 
 
 def _binary_carriers(frame: Frame) -> Floats:
@@ -200,11 +246,14 @@ def _binary_carriers(frame: Frame) -> Floats:
     prior = frame.prior
     if prior.carrier_slack * frame.length < TONE_REACH + 0.2:
         return np.zeros(1)
-    samples = frame.zoomed(2.2 * frame.bandwidth + 4)
+    cycles = math.ceil(1.2 * frame.bandwidth + 6)
+    samples = frame.filtered(cycles, fast_size(2 * cycles))
     first, after = span_of(len(samples), prior.start - prior.edge_slack, prior.end + prior.edge_slack)
     part = samples[first:after] * np.float32(1 / math.sqrt(frame.energy))
     powers = power(fft(part * part, fast_size(2 * len(samples))))
-    return _tones(powers, len(samples) / len(powers) / 2, prior, 1 if frame.energy > 500 else 2)
+    carriers = _tones(powers, len(samples) / len(powers) / 2, prior, 1 if frame.energy > 500 else 2)
+    missed_center = frame.energy < 200 and abs(carriers).min() * frame.length > TONE_REACH - 1
+    return np.append(carriers, 0.0) if missed_center else carriers
 
 
 @compiled

@@ -97,10 +97,14 @@ class Frame:
         """The window with at least this bandwidth, scaled so that |x|² sums to energy."""
         count = _ZOOMS[bisect.bisect_left(_ZOOMS, cycles)]
         if count not in self._zooms:
-            samples = zoom(self._spectrum, 0, count, count)
-            samples *= np.float32(math.sqrt(self.size / count))
-            self._zooms[count] = samples
+            self._zooms[count] = self.filtered(count, count)
         return self._zooms[count]
+
+    def filtered(self, cycles: int, count: int) -> Samples:
+        """The window with just this bandwidth, as `count` samples."""
+        samples = zoom(self._spectrum, 0, cycles, count)
+        samples *= np.float32(math.sqrt(self.size / count))
+        return samples
 
     def fit(
         self, label: str, found: tuple[float, ...], cost: float, parameters: dict[str, Any]
@@ -125,13 +129,8 @@ class Frame:
     def _measured(self, sighting: Sighting, cells: float) -> tuple[float, float, float]:
         """The energy near the burst's band; the least it may be; and the evidence that it gives."""
         reach = self.bandwidth * (1.2 if sighting.energy > 3 * cells else 0.6) + 2
-        samples = self.zoomed(2 * reach) if sighting.energy > 3 * cells else None
-        if samples is None:
-            kept = min(round(2 * reach), self.size)
-            samples = zoom(self._spectrum, 0, kept, fast_size(kept))
-            samples *= np.float32(math.sqrt(self.size / len(samples)))
-        else:
-            kept = min(len(samples), self.size)
+        kept = min(round(2 * reach), self.size)
+        samples = self.filtered(kept, fast_size(kept))
         scale = len(samples) / self.size
         first, after = (round((edge - self.first) * scale) for edge in (sighting.start, sighting.end))
         noise = kept * max(after - first, 1) / len(samples)

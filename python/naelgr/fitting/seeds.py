@@ -51,6 +51,8 @@ def _seeds(
             if is_pair:
                 other = row if pattern == PARALLEL else (row + len(rates) // 2) % len(rates)
                 gain, partner = _partner(energies[other], bin_width, pattern, prior, rate, frequency, side)
+                if gain > 0 and pattern != PARALLEL:  # a nearly level line is its own mirror image
+                    gain *= min(1.0, cycles / 20)
             if gain > -_WORTH_TRYING:
                 found[filled] = merit + gain, rate, frequency, partner, float(row)
                 filled += 1
@@ -80,11 +82,13 @@ def _alias_offset(energies: Floats, bin_width: float, rate: float, frequency: fl
     """Chips repeat a line one chip rate above and below it."""
     expected = abs(rate) * (prior.end - prior.start)
     reach = abs(rate) * min(3 * prior.edge_slack, 2 * prior.length_slack) + 1.5
+    split = 0.9 / (prior.end - prior.start)  # each repeat changes sign halfway, which splits it
     best, offset = -1.0, expected
     for trial in np.arange(max(expected - reach, 3.0), expected + reach, bin_width / 2):
         total = 0.0
         for alias in (frequency - trial, frequency + trial):
-            total += energies[math.floor(alias / bin_width + 0.5) % energies.size]
+            for lobe in (alias - split, alias + split):
+                total += energies[math.floor(lobe / bin_width + 0.5) % energies.size]
         if total > best:
             best, offset = total, trial
     return offset

@@ -44,14 +44,15 @@ class Classifier:
     def label(self, bursts: Sequence[Burst]) -> list[Fields]:
         """The fields that name each burst."""
         opinions = self.runtime.propose([b.image for b in bursts if b.image is not None])
-        doubted = [n for n, opinion in enumerate(opinions) if self._distrusts(opinion)]
+        doubted = [n for n, opinion in enumerate(opinions) if self.distrusts(opinion)]
         refined = dict(zip(doubted, self.runtime.refine([opinions[n] for n in doubted]), strict=True))
         return [
             self.decide(burst, opinion, refined.get(n))
             for n, (burst, opinion) in enumerate(zip(bursts, opinions, strict=True))
         ]
 
-    def _distrusts(self, opinion: Opinion) -> bool:
+    def distrusts(self, opinion: Opinion) -> bool:
+        """Whether ARN is to run."""
         return self.mode == "always" or (self.mode == "adaptive" and opinion.trust < LEAST_TRUST)
 
     def shares(self, opinion: Opinion, arn_scores: Floats | None) -> dict[str, float]:

@@ -23,7 +23,7 @@ _CORRECTIONS = {
     "Frank": 2.0,
     "P2": 0.8,
     "P3": 2.2,
-    "P4": 0.3,
+    "P4": 0.6,
     "T1": 0.5,
     "T3": -1.3,
     "T4": -1.0,
@@ -49,9 +49,14 @@ class Verdict(NamedTuple):
 
 def weigh(sighting: Sighting, shares: Mapping[str, float], trusted: bool) -> Verdict:
     """Fit the classes that the networks leave plausible, and more if those explain too little."""
+    if sighting.end - sighting.start < 2 or not sighting.samples.any():
+        return Verdict(UNKNOWN, 1.0)
+    guess = max(shares, key=shares.__getitem__)
+    if guess not in (*RADAR_LABELS, UNKNOWN):  # a class from fine-tuning, which has no waveform
+        return Verdict(guess, shares[guess])
     frame = Frame(sighting)
     known = [label for label in RADAR_LABELS if label in shares]
-    plainly_foreign = trusted and max(shares, key=shares.__getitem__) == UNKNOWN
+    plainly_foreign = trusted and guess == UNKNOWN
     fits = [] if plainly_foreign else fit_classes(frame, _shortlist(shares, known, trusted))
     if _explained(fits, frame) < _WELL_EXPLAINED and frame.least_energy > 40:
         if folded := fold(frame):

@@ -15,6 +15,8 @@ from ..errors import InputError
 
 log = logging.getLogger("naelgr")
 
+_FADE = 32  # samples
+
 
 @dataclass(frozen=True)
 class Capture:
@@ -92,7 +94,12 @@ class Recording:
         loaded = capture.load(first - capture.start, after - first)
         if len(loaded) < after - first:
             raise InputError(f"{self.path} became shorter while it was being read")
-        samples = analytic(np.nan_to_num(loaded, posinf=0, neginf=0)) if self.is_real else loaded
+        samples = loaded
+        if self.is_real:
+            # An abrupt end would click in the empty half of the band.
+            inside = np.minimum(np.arange(first, after) - capture.start, capture.end - 1 - np.arange(first, after))
+            fade = np.sin(np.pi / 2 * np.minimum((inside + 1) / _FADE, 1), dtype=np.float32) ** 2
+            samples = analytic(np.nan_to_num(loaded, posinf=0, neginf=0) * fade)
         samples = np.ascontiguousarray(samples[start - first : end - first], np.complex64)
         return samples.conj() if self.inverted else samples
 

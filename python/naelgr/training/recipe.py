@@ -10,6 +10,8 @@ from ..errors import InputError
 from ..labels import RADAR_LABELS, UNKNOWN
 from ..networks.model_file import SHIPPED_MODEL, ModelCard
 
+_SHIPPED = ("compact", "paper", "fine-tune")
+
 
 class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One network's schedule."""
@@ -25,20 +27,20 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Everything that decides the trained weights."""
 
     seed: Annotated[int, msgspec.Meta(ge=0)]
-    model: ModelCard
     prn: Stage
     nan: Stage
     arn: Stage
+    model: ModelCard | None = None  # left out for fine-tuning
 
 
 def read_recipe(name: str | Path) -> Recipe:
-    """Read a recipe file, or a shipped recipe by name: `compact` or `paper`."""
-    file = SHIPPED_MODEL.with_name(f"{name}.yml") if name in ("compact", "paper") else Path(name)
+    """Read a recipe file, or a shipped recipe by name."""
+    file = SHIPPED_MODEL.with_name(f"{name}.yml") if name in _SHIPPED else Path(name)
     try:
         recipe = msgspec.yaml.decode(file.read_bytes(), type=Recipe, strict=False)
     except msgspec.DecodeError as error:
         raise InputError(f"{file}: {' '.join(str(error).split())}") from error
-    strange = sorted(set(recipe.model.classes) - {*RADAR_LABELS, UNKNOWN})
+    strange = sorted(set(recipe.model.classes if recipe.model else ()) - {*RADAR_LABELS, UNKNOWN})
     if strange:
         raise InputError(f"{file}: there is no waveform called {', '.join(strange)}")
     return recipe

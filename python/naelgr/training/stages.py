@@ -1,6 +1,8 @@
 """The paper's three stages: PRN, then NAN, then ARN, each with the others held still."""
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +15,13 @@ from torch.nn.functional import cross_entropy
 
 from ..dsp import Integers
 from ..errors import InputError
-from ..networks.loading import save_ensemble, torch_device
+from ..labels import RADAR_LABELS, UNKNOWN
+from ..networks.loading import load_ensemble, save_ensemble, torch_device
+from ..networks.model_file import ModelCard, ModelPath, read_card
 from ..networks.nael import NAN, PRN, RELIABLE, UNRELIABLE, Ensemble
 from .dataset import Dataset, simulated
 from .loop import optimise
+from .own_data import OwnBurst
 from .recipe import Recipe, Stage
 
 _EASY_WEIGHT = 0.1  # how often ARN sees a pulse that NAN trusts, against one that it distrusts
@@ -30,18 +35,32 @@ class Verdicts(NamedTuple):
     truth: Tensor
 
 
-def train(recipe: Recipe, output: Path, work: Path, device: str = "cpu", jobs: int = 1) -> None:
-    """Train an ensemble and write it to `output`. A run resumes from what it left in `work`."""
+def train(
+    recipe: Recipe,
+    output: Path,
+    work: Path,
+    device: str = "cpu",
+    jobs: int = 1,
+    start: ModelPath = None,
+    own: Sequence[OwnBurst] = (),
+) -> None:
+    """Train an ensemble and write it to `output`. A run resumes from what it left in `work`.
+
+    A recipe with no model fine-tunes `start`. The labels of `own` that it lacks become classes.
+    """
     target = torch_device(device)
-    _claim(work, recipe)
     torch.manual_seed(recipe.seed)
     torch.backends.cudnn.deterministic = True
-    ensemble = Ensemble(recipe.model.layout, len(recipe.model.classes)).eval()
+    card = _card(recipe.model or read_card(start), own, is_new=recipe.model is not None)
+    ensemble = _checked(Ensemble(card.layout, len(card.classes)).eval(), card)
+    if recipe.model is None:
+        _inherit(ensemble, load_ensemble(start))
+    _claim(work, recipe, ensemble, own)
     ensemble.to(device=target, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def examples(name: str, number: int, stage: Stage) -> Dataset:
         seed = (recipe.seed, number)
-        return simulated(recipe.model, stage.examples, seed, work / f"{name}.npy", jobs)
+        return simulated(card, stage.examples, seed, work / f"{name}.npy", jobs, own)
 
     def run(name: str, number: int, stage: Stage, loss: Callable[[Generator], Tensor]) -> None:
         network = ensemble.get_submodule(name)
@@ -54,16 +73,51 @@ def train(recipe: Recipe, output: Path, work: Path, device: str = "cpu", jobs: i
     run("nan", 1, recipe.nan, nan_loss(ensemble.nan, verdicts, recipe.nan.batch))
     data = examples("arn", 2, recipe.arn)
     run("arn", 2, recipe.arn, _arn_loss(ensemble, data, recipe.arn.batch))
-    save_ensemble(output, recipe.model, ensemble)
+    save_ensemble(output, card, ensemble)
 
 
-def _claim(work: Path, recipe: Recipe) -> None:
-    """Refuse to resume from the checkpoints of another recipe."""
-    stamp, text = work / "recipe.json", msgspec.json.encode(recipe)
-    if stamp.exists() and stamp.read_bytes() != text:
-        raise InputError(f"{work} holds a run of another recipe; choose another work folder")
+def _card(card: ModelCard, own: Sequence[OwnBurst], is_new: bool) -> ModelCard:
+    labels = dict.fromkeys(burst.label for burst in own)
+    forgotten = [name for name in card.classes if name not in (*RADAR_LABELS, UNKNOWN, *labels)]
+    if forgotten and not is_new:
+        raise InputError(f"the model would forget {', '.join(forgotten)}: give their recordings too")
+    return replace(card, classes=tuple(dict.fromkeys([*card.classes, *labels])))
+
+
+@torch.no_grad()
+def _checked(ensemble: Ensemble, card: ModelCard) -> Ensemble:
+    try:
+        *_, early, late = ensemble(torch.zeros(1, 1, card.image.size, card.image.size))
+        ensemble.arn(early, late)
+    except RuntimeError as error:
+        raise InputError("the recipe's strides must bring both branches to an 8×8 map") from error
+    return ensemble
+
+
+@torch.no_grad()
+def _inherit(ensemble: Ensemble, trained: Ensemble) -> None:
+    """Take over trained weights. New classes start blank, and NAN afresh if there are any."""
+    fresh = ensemble.state_dict()
+    is_wider = ensemble.prn.classifier.out_features > trained.prn.classifier.out_features
+    for name, tensor in trained.state_dict().items():
+        if ".classifier." in name:
+            fresh[name].zero_()[: len(tensor)] = tensor
+        elif not (is_wider and name.startswith("nan.")):
+            fresh[name].copy_(tensor)
+
+
+def _claim(work: Path, recipe: Recipe, ensemble: Ensemble, own: Sequence[OwnBurst]) -> None:
+    """Refuse to resume from the checkpoints of another recipe, starting model or data."""
+    origin = hashlib.sha256(msgspec.json.encode(recipe))
+    if recipe.model is None:
+        origin.update(ensemble.prn.classifier.weight.detach().numpy().tobytes())
+    for burst in own:
+        origin.update(burst.label.encode() + burst.window.tobytes())
+    stamp = work / "origin.txt"
+    if stamp.exists() and stamp.read_text() != origin.hexdigest():
+        raise InputError(f"{work} holds a run of another recipe or other data; choose another --work")
     work.mkdir(parents=True, exist_ok=True)
-    stamp.write_bytes(text)
+    stamp.write_text(origin.hexdigest())
 
 
 def _batch(data: Dataset, rows: Integers, prn: PRN) -> tuple[Tensor, Tensor]:

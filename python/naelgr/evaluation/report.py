@@ -1,0 +1,118 @@
+"""Write results as a Markdown report with plots, and as JSON."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from . import plots
+from .gates import MAP_ONLY, SHIPPED
+from .plots import Results
+from .statistics import Share
+from .study import CONFUSION_SNRS
+
+
+def write_report(results: Results, folder: Path) -> str:
+    """Write report.md, results.json and the plots. Returns the headline tables."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "results.json").write_text(json.dumps(_plain(results), indent=1))
+    headlines, details = _recordings(results) if "recordings" in results else _protocols(results)
+    parts = ["# Evaluation", "Intervals are 95%. `unknown` and missed pulses count as wrong."]
+    for part in (*headlines, *details):
+        if isinstance(part, tuple):
+            name, figure = part
+            figure.savefig(folder / f"{name}.png")
+            parts.append(f"![{name}]({name}.png)")
+        else:
+            parts.append(part)
+    (folder / "report.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+    return "\n\n".join(part for part in headlines if isinstance(part, str))
+
+
+Parts = list[str | tuple[str, Figure]]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Share):
+        return value._asdict()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def _as_text(name: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&!])", r"\\\1", " ".join(name.split()))
+
+
+def _recordings(results: Results) -> tuple[Parts, Parts]:
+    rows = [(_as_text(label), got.trials, got) for label, got in results["by_class"].items()]
+    rows.append(("All", results["accuracy"].trials, results["accuracy"]))
+    return [_table(("Label", "Bursts", "Right"), rows)], [
+        f"Recordings: {', '.join(map(_as_text, results['recordings']))}.",
+        ("confusion", plots.confusions({"": results["confusion"]})),
+        f"Expected calibration error: {results['calibration']['error']:.3f}.",
+        ("calibration", plots.calibration(results)),
+    ]
+
+
+def _protocols(results: Results) -> tuple[Parts, Parts]:
+    cued = results["cued"]
+    columns = ("accuracy", "networks", "arn_ran", "parameters")
+    headlines: Parts = [
+        f"## Cued pulses\n\n{results['pulses']:,} pulses a figure, seed {results['seed']}.",
+        _table(
+            ("SNR (dB)", "Right", "Networks alone", "ARN ran", "Parameters right too"),
+            ((snr_db, *(row[name] for name in columns)) for snr_db, row in cued.items()),
+        ),
+        f"Expected calibration error, -20 to -8 dB: {results['calibration']['error']:.3f}.",
+        ("accuracy", plots.accuracy(results)),
+        "## Streams",
+        _table(
+            ("SNR (dB)", "Found", "Found and right", "Extra records"),
+            ((snr_db, *row.values()) for snr_db, row in results["stream"].items()),
+        ),
+        "## Beyond the paper",
+        _table(("Protocol", "Right"), results["beyond"].items()),
+    ]
+    labels = list(cued[CONFUSION_SNRS[0]]["arn_runs"])
+    return headlines, [
+        "## Confusion and calibration",
+        ("confusion", plots.confusions({f"{n} dB": cued[n]["confusion"] for n in CONFUSION_SNRS})),
+        ("calibration", plots.calibration(results)),
+        *_gates(results),
+        "## ARN's runs by class",
+        _table(("SNR (dB)", *labels), ((n, *row["arn_runs"].values()) for n, row in cued.items())),
+        "## Where PRN looked, at -15 dB",
+        ("f_max", plots.strongest_rows(results)),
+    ]
+
+
+def _gates(results: Results) -> Parts:
+    gates = results["gates"]
+    map_only, shipped = (gates["detection"][name]["auc"] for name in (MAP_ONLY, SHIPPED))
+    verdict = "a poorer gate than" if map_only.high < shipped.low else "not shown to be poorer than"
+    parts: Parts = [
+        "## The gate",
+        f"All cued pulses together. Each gate sends on the {gates['share_sent']:.1%} that it trusts "
+        "least. Precision and recall are of trusted answers, against PRN being right. The gradient "
+        f"map alone is {verdict} the shipped NAN, which reads PRN's scores as well.",
+        _table(
+            ("Gate", "AUC", "Precision", "Recall", "PRN's errors caught"),
+            ((name, *row.values()) for name, row in gates["detection"].items()),
+        ),
+    ]
+    for key, title in (("without_fit", "Networks alone"), ("with_fit", "With the fit")):
+        rows = (
+            (name, row["accuracy"], f"{row['ms']:.2f}", f"{row['p_against_shipped']:.2g}")
+            for name, row in gates[key].items()
+        )
+        parts.append(_table((title, "Right", "ms a pulse", "McNemar's p against shipped"), rows))
+    return [*parts, ("gates", plots.gate_costs(results))]

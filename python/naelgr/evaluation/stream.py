@@ -1,0 +1,46 @@
+"""The stream protocol: pulses that the detector has to find for itself."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..burst import Fields
+from ..dsp import Samples
+from ..recognition.analysis import analyze
+from ..recognition.classifier import Classifier
+from ..recordings.recording import Capture, Recording
+from ..waveforms.protocols import Sent
+
+STREAM_RATE = 10e6
+
+
+class StreamScore(NamedTuple):
+    """For each pulse sent, the record that covers at least half of it; and how many others."""
+
+    matches: list[Fields | None]
+    found: int
+    right: int
+    extra: int
+
+
+def records_of(samples: Samples, classifier: Classifier) -> list[Fields]:
+    """Find and label the bursts in samples, with default settings."""
+    capture = Capture(0, len(samples), lambda first, count: samples[first : first + count], STREAM_RATE)
+    return list(analyze(Recording(Path("stream"), [capture]), classifier))
+
+
+def score_stream(sent: Sequence[Sent], records: Iterable[Fields]) -> StreamScore:
+    """Match records to the pulses that were sent."""
+    records = list(records)
+    spans = np.array([(each["start_offset"], each["end_offset"]) for each in records] or [(0, 0)])
+    matches: list[Fields | None] = []
+    for pulse in sent:
+        overlaps = np.minimum(spans[:, 1], pulse.end) - np.maximum(spans[:, 0], pulse.start)
+        covers = 2 * overlaps.max() >= pulse.end - pulse.start
+        matches.append(records[overlaps.argmax()] if covers else None)
+    pairs = [(pulse, match) for pulse, match in zip(sent, matches, strict=True) if match]
+    right = sum(match.get("modulation") == pulse.label for pulse, match in pairs)
+    extra = len(records) - len({id(match) for _, match in pairs})
+    return StreamScore(matches, len(pairs), right, extra)

@@ -1,0 +1,123 @@
+"""Run the protocols, and gather their results as plain data."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+from tqdm import tqdm
+
+from ..burst import Fields
+from ..imaging.window import burst_in_window
+from ..labels import PAPER_LABELS, UNKNOWN
+from ..networks.model_file import ModelPath
+from ..recognition.analysis import label_span
+from ..recognition.classifier import Classifier
+from ..recordings.recording import Recording
+from ..training.own_data import labelled_spans
+from ..warm_up import warm_up_classifier
+from ..waveforms.protocols import stream
+from . import gates, trials
+from .cued import Table, run_branches
+from .statistics import calibration, calibration_error, confusion, share
+from .stream import records_of, score_stream
+
+Item = TypeVar("Item")
+
+CUED_SNRS = (-20, -17, -15, -12, -10, -8, -4, 0)
+STREAM_SNRS = (-12, -10, -4, 0)
+CONFUSION_SNRS = (-4, -15, -17)
+_CALIBRATED_UP_TO = -8
+_GATE_EXAMPLES_A_PULSE = 100
+_LOW_CONFIDENCE = 0.5
+
+
+def _progress(items: Iterable[Item], name: str, total: int) -> Iterable[Item]:
+    return tqdm(items, name, total, leave=False, disable=None)
+
+
+def study_protocols(classifier: Classifier, model: ModelPath, pulses: int, seed: int) -> dict[str, Any]:
+    """Every simulated protocol, with `pulses` trials for each figure."""
+    warm_up_classifier(classifier)
+    cued = (
+        (float(snr_db), trial)
+        for snr_db in CUED_SNRS
+        for trial in trials.trials(f"cued {snr_db}", partial(trials.cued, snr_db), pulses, seed)
+    )
+    table = run_branches(classifier, _progress(cued, "cued", pulses * len(CUED_SNRS)))
+    map_trust = gates.map_only_trust(model, table["gradient_map"], _GATE_EXAMPLES_A_PULSE * pulses)
+    weak = _where(table, table["snr_db"] <= _CALIBRATED_UP_TO)
+    answers = weak["confidence"], weak["answer"] == weak["truth"]
+    return {
+        "pulses": pulses,
+        "seed": seed,
+        "cued": {snr_db: _cued(_where(table, table["snr_db"] == snr_db)) for snr_db in CUED_SNRS},
+        "calibration": {"error": calibration_error(*answers), "bins": calibration(*answers)},
+        "gates": gates.study_gates(table, map_trust, trials.generator("gates", seed)),
+        "f_max": gates.strongest_rows(_where(table, table["snr_db"] == -15)),
+        "beyond": _beyond(classifier, pulses, seed),
+        "stream": {
+            snr_db: _stream(classifier, snr_db, pulses, seed)
+            for snr_db in _progress(STREAM_SNRS, "stream", len(STREAM_SNRS))
+        },
+    }
+
+
+def study_recordings(classifier: Classifier, recordings: Sequence[Recording]) -> dict[str, Any]:
+    """The answers for the bursts that SigMF annotations label."""
+    spans = labelled_spans(recordings, classifier.card.classes)
+    records = [label_span(r, classifier, span) for r, span in _progress(spans, "bursts", len(spans))]
+    truth = np.array([span.label for _, span in spans])
+    answers = np.array([record["modulation"] for record in records])
+    right, confidence = truth == answers, np.array([record["confidence"] for record in records])
+    return {
+        "recordings": [recording.name for recording in recordings],
+        "accuracy": share(right),
+        "by_class": {label: share(right[truth == label]) for label in dict.fromkeys(truth.tolist())},
+        "confusion": confusion(truth, answers),
+        "calibration": {"error": calibration_error(confidence, right), "bins": calibration(confidence, right)},
+    }
+
+
+def _where(table: Table, chosen: Any) -> Table:
+    return {name: column[chosen] for name, column in table.items()}
+
+
+def _cued(table: Table) -> dict[str, Any]:
+    truth, arn_ran = table["truth"], table["arn_ran"]
+    return {
+        "accuracy": share(table["answer"] == truth),
+        "networks": share(np.where(arn_ran, table["deep"], table["quick"]) == truth),
+        "prn": share(table["quick"] == truth),
+        "arn_ran": share(arn_ran),
+        "parameters": share(table["parameters_right"]),
+        "arn_runs": {label: int(arn_ran[truth == label].sum()) for label in PAPER_LABELS},
+        "confusion": confusion(truth, table["answer"]),
+    }
+
+
+def _beyond(classifier: Classifier, pulses: int, seed: int) -> dict[str, Any]:
+    def answers(name: str, protocol: trials.Protocol) -> Iterable[tuple[trials.Trial, Fields]]:
+        for trial in _progress(trials.trials(name, protocol, pulses, seed), name, pulses):
+            burst = burst_in_window(trial.window, 1.0, classifier.card.image, trial.offset)
+            yield trial, classifier.label([burst])[0]
+
+    results = {
+        name: share([trial.accepts(answer) for trial, answer in answers(name, protocol)])
+        for name, protocol in trials.BEYOND_THE_PAPER.items()
+    }
+    modest = [
+        answer["modulation"] == UNKNOWN or answer["confidence"] < _LOW_CONFIDENCE
+        for _, answer in answers("empty", trials.empty)
+    ]
+    return results | {"Empty windows answered unknown, or under 50% sure": share(modest)}
+
+
+def _stream(classifier: Classifier, snr_db: float, pulses: int, seed: int) -> dict[str, Any]:
+    samples, sent = stream(trials.generator(f"stream {snr_db}", seed), pulses, snr_db)
+    score = score_stream(sent, records_of(samples, classifier))
+    return {
+        "found": share(np.arange(pulses) < score.found),
+        "right": share(np.arange(pulses) < score.right),
+        "extra": score.extra,
+    }

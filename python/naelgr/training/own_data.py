@@ -1,0 +1,67 @@
+"""Bursts from users' annotated recordings, for fine-tuning and evaluation."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from ..detection.tones import copy_finite
+from ..dsp import Samples, power
+from ..errors import InputError
+from ..imaging.locate import Place, locate
+from ..imaging.window import UPPER_HALF, WHOLE_BAND
+from ..recordings.recording import Annotation, Recording, log
+from ..waveforms import channel
+
+_LONGEST = 1 << 17  # samples of a burst that fine-tuning keeps
+
+
+class OwnBurst(NamedTuple):
+    """A labelled window, and the band in which its burst lies."""
+
+    label: str
+    window: Samples
+    room: tuple[float, float]
+    one_sided: bool
+
+    def varied(self, rng: Generator) -> tuple[Samples, Place]:
+        """With its ends trimmed a little and, half the time, in more noise."""
+        lost = (rng.uniform(0, 0.04, 2) * len(self.window)).astype(int)
+        window = self.window[lost[0] : len(self.window) - lost[1]]
+        if rng.random() < 0.5:
+            level = float(power(window).mean()) * 10 ** rng.uniform(-2, 0.3)
+            window = window + channel.noise(rng, len(window), level)
+        return window, locate(window, None, self.room, self.one_sided)
+
+
+def labelled_spans(
+    recordings: Sequence[Recording], classes: Sequence[str]
+) -> list[tuple[Recording, Annotation]]:
+    """The annotations that have a label. One that names a class in any letter case takes its name."""
+    spelling = {name.casefold(): name for name in classes}
+    spans = []
+    for recording in recordings:
+        annotations = recording.annotations()
+        labelled = [each for each in annotations if each.label.strip()]
+        if not labelled:
+            raise InputError(f"{recording.path} has no SigMF annotations with a core:label")
+        if len(labelled) < len(annotations):
+            skipped = len(annotations) - len(labelled)
+            log.warning("%s: %d annotations have no label, and are skipped", recording.path, skipped)
+        for each in labelled:
+            label = spelling.setdefault(each.label.strip().casefold(), each.label.strip())
+            spans.append((recording, each._replace(label=label)))
+    return spans
+
+
+def own_bursts(recordings: Sequence[Recording], classes: Sequence[str]) -> list[OwnBurst]:
+    """Read the labelled bursts."""
+    bursts = []
+    for recording, span in labelled_spans(recordings, classes):
+        capture = recording.capture_at(span.start)
+        window = recording.read(span.start, min(span.end, capture.end, span.start + _LONGEST))
+        copy_finite(window, window)
+        room = span.room(capture) or (UPPER_HALF if recording.one_sided else WHOLE_BAND)
+        bursts.append(OwnBurst(span.label, np.array(window), room, recording.one_sided))
+    return bursts
