@@ -63,6 +63,8 @@ def feed(block, messages):
     flowgraph.msg_connect(block, "pdus", sink, "store")
     for message in messages:
         block.to_basic_block()._post(pmt.intern("pdus"), message)
-    block.to_basic_block()._post(pmt.intern("system"), pmt.cons(pmt.intern("done"), pmt.from_long(1)))
+    block.to_basic_block()._post(
+        pmt.intern("system"), pmt.cons(pmt.intern("done"), pmt.from_long(1))
+    )
     flowgraph.run()
     return stored(sink)

@@ -27,7 +27,9 @@ def stream(length, *placed, seed=1):
     """Unit noise with pulses, each given as its start, samples, centre and SNR."""
     samples = channel.noise(np.random.default_rng(seed), length)
     for start, pulse, center, snr_db in placed:
-        samples[start : start + len(pulse)] += np.float32(10 ** (snr_db / 20)) * shift(pulse, center)
+        samples[start : start + len(pulse)] += np.float32(10 ** (snr_db / 20)) * shift(
+            pulse, center
+        )
     return samples
 
 

@@ -25,7 +25,9 @@ def compiled(tmp_path_factory):
 
 
 def output_of(script, *arguments):
-    return subprocess.run([sys.executable, script, *arguments], check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        [sys.executable, script, *arguments], check=True, capture_output=True, text=True
+    ).stdout
 
 
 def labels_in(output):
@@ -38,12 +40,20 @@ def test_every_example_compiles(example, compiled):
 
 
 def test_the_simulated_example_runs(compiled):
-    assert labels_in(output_of(compiled / "simulated_scene.py", "--pulses=3")) == ["LFM", "Costas", "Barker"]
+    assert labels_in(output_of(compiled / "simulated_scene.py", "--pulses=3")) == [
+        "LFM",
+        "Costas",
+        "Barker",
+    ]
 
 
 def test_the_recording_example_runs(compiled, tmp_path):
     meta = write_sigmf(tmp_path / "take", three_pulses())
-    assert labels_in(output_of(compiled / "recording.py", "--path", meta)) == ["LFM", "P4", "Barker"]
+    assert labels_in(output_of(compiled / "recording.py", "--path", meta)) == [
+        "LFM",
+        "P4",
+        "Barker",
+    ]
 
 
 def test_the_always_on_example_runs(compiled):
@@ -51,11 +61,15 @@ def test_the_always_on_example_runs(compiled):
     assert labels_in(output) == ["LFM"] * 3 and output.count("period=4.000ms") == 3
 
 
-@pytest.mark.parametrize("name", [name for name in naelgr.__all__ if name.endswith(("er", "source")) and name.islower()])
+@pytest.mark.parametrize(
+    "name", [name for name in naelgr.__all__ if name.endswith(("er", "source")) and name.islower()]
+)
 def test_a_blocks_yaml_matches_its_class(name):
     definition = yaml.safe_load((ROOT / "grc" / f"naelgr_{name}.block.yml").read_text())
     block = getattr(naelgr, name)
-    assert {each["id"] for each in definition["parameters"]} == set(inspect.signature(block).parameters)
+    assert {each["id"] for each in definition["parameters"]} == set(
+        inspect.signature(block).parameters
+    )
     for callback in definition["templates"].get("callbacks", []):
         method, *arguments = re.findall(r"\w+", callback)
         assert list(inspect.signature(getattr(block, method)).parameters) == ["self", *arguments]
@@ -67,4 +81,6 @@ def test_companion_starts_in_this_python_with_the_blocks(command, monkeypatch):
     command("companion", EXAMPLES[0])
     python, arguments, environment = started
     assert python == sys.executable and arguments[1].endswith("gnuradio-companion")
-    assert Path(environment["GRC_BLOCKS_PATH"].split(os.pathsep)[0], "naelgr_cwd_imager.block.yml").exists()
+    assert Path(
+        environment["GRC_BLOCKS_PATH"].split(os.pathsep)[0], "naelgr_cwd_imager.block.yml"
+    ).exists()

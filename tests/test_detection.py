@@ -14,7 +14,9 @@ def spans(samples, **options):
 
 
 def assert_spans(samples, expected, within=10, **options):
-    assert np.array(sorted(spans(samples, **options))) == pytest.approx(np.array(expected), abs=within)
+    assert np.array(sorted(spans(samples, **options))) == pytest.approx(
+        np.array(expected), abs=within
+    )
 
 
 @given(st.integers(1, 70_000))
@@ -98,7 +100,9 @@ def test_a_costas_pulse_is_one_burst_and_close_pulses_are_two():
     for start in range(30_000, 30_064, 9):
         for pulse, other_center in ((chirp(), 0.1), (tone(2000), 0.1), (code("P3"), -0.2)):
             pair = (start, pulse, 0.1, 10), (start + 2200, pulse, other_center, 10)
-            assert_spans(stream(60_000, *pair), [(start, start + 2000), (start + 2200, start + 4200)])
+            assert_spans(
+                stream(60_000, *pair), [(start, start + 2000), (start + 2200, start + 4200)]
+            )
 
 
 @pytest.mark.parametrize(("late", "other_snr_db"), [(0, 20), (700, 20), (700, 3)])
@@ -111,7 +115,9 @@ def test_bursts_that_overlap_at_different_frequencies_are_separate(late, other_s
 
 def test_the_tones_of_an_fsk_burst_are_one_burst(rng):
     for symbol in (40, 100, 400):
-        burst = np.exp(2j * np.pi * np.cumsum(np.repeat(rng.choice([-0.1, 0.1], 8000 // symbol), symbol)))
+        burst = np.exp(
+            2j * np.pi * np.cumsum(np.repeat(rng.choice([-0.1, 0.1], 8000 // symbol), symbol))
+        )
         assert_spans(stream(60_000, (30_000, burst.astype("c8"), 0, 15)), [(30_000, 38_000)])
 
 

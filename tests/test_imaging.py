@@ -19,7 +19,9 @@ def equation_2(y, rows, sigma):
         for t in range(count):
             kernel = 1.0 * (mu == t)
             if tau:
-                kernel = np.sqrt(sigma / (4 * np.pi * tau**2)) * np.exp(-((mu - t) ** 2) / (4 * tau**2 / sigma))
+                kernel = np.sqrt(sigma / (4 * np.pi * tau**2)) * np.exp(
+                    -((mu - t) ** 2) / (4 * tau**2 / sigma)
+                )
             result[:, t] += np.exp(-2j * np.pi * frequencies * tau) * (kernel @ products)
     return result.real
 
@@ -37,7 +39,9 @@ def test_a_column_is_the_mean_of_its_span():
     assert np.corrcoef(choi_williams(samples, 64, 64, 10.0).ravel(), expected.ravel())[0, 1] > 0.99
 
 
-@pytest.mark.parametrize(("length", "sweep", "center"), [(500, 0.8, 0), (2000, 0.2, -0.3), (64_000, 0.00625, 0.4)])
+@pytest.mark.parametrize(
+    ("length", "sweep", "center"), [(500, 0.8, 0), (2000, 0.2, -0.3), (64_000, 0.00625, 0.4)]
+)
 def test_a_burst_is_centred_and_zoomed_whatever_its_size(length, sweep, center):
     window = stream(length + length // 5, (length // 10, chirp(length, sweep), center, 15))
     burst = burst_in_window(window, 1.0, ImageRecipe())

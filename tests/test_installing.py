@@ -17,14 +17,18 @@ def test_the_wheel_would_hold_every_package():
 @pytest.mark.skipif(not shutil.which("cmake"), reason="cmake is not installed")
 def test_cmake_installs_a_whole_module(tmp_path):
     prefix, build = tmp_path / "prefix", tmp_path / "build"
-    subprocess.run(["cmake", "-S", ROOT, "-B", build, f"-DPython3_EXECUTABLE={sys.executable}"], check=True)
+    subprocess.run(
+        ["cmake", "-S", ROOT, "-B", build, f"-DPython3_EXECUTABLE={sys.executable}"], check=True
+    )
     subprocess.run(["cmake", "--install", build, "--prefix", prefix], check=True)
     (package,) = prefix.glob("lib/**/gnuradio/naelgr")
     assert (package / "models" / "nael.safetensors").is_file()
     assert (prefix / "share/gnuradio/grc/blocks/naelgr_cwd_imager.block.yml").is_file()
     with (package / "__init__.py").open("a") as file:
         file.write('__version__ = "installed"\n')
-    version = subprocess.check_output([prefix / "bin" / "naelgr", "--version"], cwd=tmp_path, text=True)
+    version = subprocess.check_output(
+        [prefix / "bin" / "naelgr", "--version"], cwd=tmp_path, text=True
+    )
     assert version == "gr-naelgr installed\n"
 
 

@@ -67,11 +67,22 @@ class Trap:
     [
         (lambda path: None, "no such model file"),
         (lambda path: path.write_bytes(pickle.dumps(Trap())), "not a whole safetensors file"),
-        (lambda path: path.write_bytes(SHIPPED_MODEL.read_bytes()[:-99]), "not a whole safetensors"),
-        (lambda path: safetensors.numpy.save_file({"a": np.zeros(1)}, path), "not a gr-naelgr model"),
+        (
+            lambda path: path.write_bytes(SHIPPED_MODEL.read_bytes()[:-99]),
+            "not a whole safetensors",
+        ),
+        (
+            lambda path: safetensors.numpy.save_file({"a": np.zeros(1)}, path),
+            "not a gr-naelgr model",
+        ),
         (lambda path: rewritten(path, format_version=2), "upgrade gr-naelgr"),
         (lambda path: rewritten(path, classes=["LFM"]), "do not fit"),
-        (lambda path: rewritten(path, read_weights() | {"prn.classifier.bias": np.full(16, np.nan)}), "NaN"),
+        (
+            lambda path: rewritten(
+                path, read_weights() | {"prn.classifier.bias": np.full(16, np.nan)}
+            ),
+            "NaN",
+        ),
     ],
 )
 def test_a_bad_model_is_named(write, cause, tmp_path):

@@ -14,11 +14,15 @@ SENTINEL_RATE = 66_728_395
 
 @pytest.fixture
 def analyzed(recordings, command):
-    manifest = {entry["file"]: entry for entry in json.loads((recordings / "manifest.json").read_text())}
+    manifest = {
+        entry["file"]: entry for entry in json.loads((recordings / "manifest.json").read_text())
+    }
 
     def run(name):
         rate = manifest[name]["sample_rate"]
-        status, output, errors = command("analyze", "--json", recordings / name, "--rate", 1e6 if isinstance(rate, str) else rate)
+        status, output, errors = command(
+            "analyze", "--json", recordings / name, "--rate", 1e6 if isinstance(rate, str) else rate
+        )
         assert status == 0, errors
         return json_lines(output), manifest[name].get("pulses", [])
 
@@ -28,7 +32,9 @@ def analyzed(recordings, command):
 @pytest.mark.parametrize("snr_db", [-5, 10, 30])
 def test_the_sentinel_chirp_in_noise_is_one_lfm(recordings, snr_db):
     pulse = channel.unit_power(np.fromfile(recordings / "lfm_sentinel1_txcal.cf32", np.complex64))
-    (record,) = run_chain(stream(300_000, (200_000, pulse, 0, snr_db)), rate=SENTINEL_RATE).records()
+    (record,) = run_chain(
+        stream(300_000, (200_000, pulse, 0, snr_db)), rate=SENTINEL_RATE
+    ).records()
     assert record["modulation"] == "LFM"
     assert record["parameters"]["sweep"] == pytest.approx(59.4e6, rel=0.02)
 
@@ -56,7 +62,10 @@ def test_noise_gives_no_record(recordings, analyzed, name):
 def test_bursts_are_found_and_only_radar_is_called_radar(analyzed, name):
     records, expected = analyzed(name)
     for start, length in expected:
-        assert any(min(r["end_offset"], start + length) - max(r["start_offset"], start) >= length / 2 for r in records)
+        assert any(
+            min(r["end_offset"], start + length) - max(r["start_offset"], start) >= length / 2
+            for r in records
+        )
     radar = [record["modulation"] for record in records if record["modulation"] in PAPER_LABELS]
     assert radar == ["LFM"] * name.startswith("lfm")
 
@@ -65,7 +74,10 @@ def test_pulses_from_the_lpi_net_generator(recordings, recognizer, rng):
     data = np.load(recordings / "lpinet_generator_pulses.npz")
     pulses = np.split(data["samples"].astype(np.complex64), np.cumsum(data["lengths"])[:-1])
     right = [
-        recognizer.recognize(channel.in_noise(channel.unit_power(pulse), rng, 6, 20, 20), 1.0).modulation == label
+        recognizer.recognize(
+            channel.in_noise(channel.unit_power(pulse), rng, 6, 20, 20), 1.0
+        ).modulation
+        == label
         for pulse, label in zip(pulses, data["labels"], strict=True)
         if label not in ("T1", "T2")
     ]
@@ -74,4 +86,7 @@ def test_pulses_from_the_lpi_net_generator(recordings, recognizer, rng):
 
 def test_sigmf_from_other_tools(recordings, analyzed, command):
     assert analyzed("sigmf_logo.sigmf-data")[0]
-    assert "sdrangel_meta_only.sigmf-data is missing" in command("analyze", recordings / "sdrangel_meta_only.sigmf-meta")[2]
+    assert (
+        "sdrangel_meta_only.sigmf-data is missing"
+        in command("analyze", recordings / "sdrangel_meta_only.sigmf-meta")[2]
+    )

@@ -39,7 +39,11 @@ def test_easy_pulses_are_cheap_and_come_with_parameters(recognizer):
 
 
 def test_an_empty_window_gets_no_confident_label(recognizer):
-    sure = [a["confidence"] for _, a in answers(recognizer, trials.empty, 60) if a["modulation"] != "unknown"]
+    sure = [
+        a["confidence"]
+        for _, a in answers(recognizer, trials.empty, 60)
+        if a["modulation"] != "unknown"
+    ]
     assert np.mean(np.array(sure) > 0.5) < 0.06 and np.mean(sure) < 0.25
 
 
@@ -50,12 +54,15 @@ def test_level_place_and_rate_change_no_label(recognizer, label, level_db, cente
     plain = recognizer.recognize(window, 1.0)
     moved = recognizer.recognize(shift(window, center) * 10 ** (level_db / 20), 10**exponent)
     assert moved.modulation == plain.modulation == label
-    assert moved.center_frequency / 10**exponent == pytest.approx(plain.center_frequency + center, abs=3e-3)
+    assert moved.center_frequency / 10**exponent == pytest.approx(
+        plain.center_frequency + center, abs=3e-3
+    )
     assert moved.pwr_db == pytest.approx(plain.pwr_db + level_db, abs=0.7)
 
 
 @pytest.mark.parametrize(
-    ("label", "chips"), [("Barker", 5), ("Frank", 16), ("P1", 256), ("P2", 100), ("P3", 50), ("P4", 199)]
+    ("label", "chips"),
+    [("Barker", 5), ("Frank", 16), ("P1", 256), ("P2", 100), ("P3", 50), ("P4", 199)],
 )
 def test_code_lengths_beyond_the_papers(recognizer, label, chips):
     result = recognizer.recognize(stream(4400, (200, code(label, 4000, chips), 0.1, 5)), 4e6)
@@ -78,7 +85,9 @@ def test_an_inverted_spectrum_can_be_undone(recognizer):
     assert recognizer.recognize(inverted, 1, invert_spectrum=True).modulation == "P1"
 
 
-@pytest.mark.parametrize("order", [(1, 0, 2), (0, 2, 4, 1, 3), (0, 1, 4, 6, 5, 3, 7, 2, 11, 9, 10, 8)])
+@pytest.mark.parametrize(
+    "order", [(1, 0, 2), (0, 2, 4, 1, 3), (0, 1, 4, 6, 5, 3, 7, 2, 11, 9, 10, 8)]
+)
 @pytest.mark.parametrize("cycles_a_hop", [1, 9])
 def test_any_order_of_hops_is_costas(recognizer, order, cycles_a_hop):
     pulse = pulses.hopped(3000, np.array(order), cycles_a_hop * len(order), restart=True)
@@ -91,7 +100,10 @@ def test_any_order_of_hops_is_costas(recognizer, order, cycles_a_hop):
 def test_chirps_of_any_size(recognizer, length, sweep, rng):
     samples = channel.in_noise(channel.oscillator(chirp(length, sweep), rng), rng, 10, 10, 10)
     result = recognizer.recognize(samples, 1.0)
-    assert (result.modulation, result.parameters["sweep"]) == ("LFM", pytest.approx(sweep, rel=0.05))
+    assert (result.modulation, result.parameters["sweep"]) == (
+        "LFM",
+        pytest.approx(sweep, rel=0.05),
+    )
 
 
 def test_the_fit_sharpens_edges_centre_and_snr(recognizer):

@@ -25,7 +25,9 @@ def shortened(name, folder, **stage):
 
 
 def test_the_shipped_model_has_the_compact_recipes_shape():
-    assert json.dumps(vars(read_recipe("compact").model.layout)) == json.dumps(vars(read_card().layout))
+    assert json.dumps(vars(read_recipe("compact").model.layout)) == json.dumps(
+        vars(read_card().layout)
+    )
     assert read_recipe("compact").model.image == read_card().image
 
 
@@ -39,7 +41,10 @@ def test_the_papers_size_has_its_costs_and_trains(command, tmp_path):
     costs = [counter.get_total_flops() / 2e6 for counter in (prn, arn)]
     assert costs == pytest.approx([394, 459], rel=0.01)
 
-    recipe, model = shortened("paper", tmp_path, examples=4, steps=2, batch=2), tmp_path / "m.safetensors"
+    recipe, model = (
+        shortened("paper", tmp_path, examples=4, steps=2, batch=2),
+        tmp_path / "m.safetensors",
+    )
     assert command("train", "--recipe", recipe, "-o", model, "--jobs=1")[0] == 0
     assert read_card(model).image.size == 256
     assert read_weights(model)["arn.ce.1.num_batches_tracked"] == 2
@@ -54,7 +59,11 @@ def test_a_resumed_run_gives_the_same_weights(command, tmp_path, monkeypatch):
     schedule = loop._schedule
     with monkeypatch.context() as patch:
         patch.setattr(loop, "CHECKPOINT_SECONDS", -1)
-        patch.setattr(loop, "_schedule", lambda step, steps: schedule(step, steps) if step < 3 else interrupt())
+        patch.setattr(
+            loop,
+            "_schedule",
+            lambda step, steps: schedule(step, steps) if step < 3 else interrupt(),
+        )
         assert train("resumed")[0] == 130
     assert "3/6" in train("resumed")[2]
     assert (tmp_path / "whole").read_bytes() == (tmp_path / "resumed").read_bytes()
@@ -67,31 +76,53 @@ def interrupt():
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [("steps:", "stepz:", "stepz"), ("batch: 64", "batch: 0", "prn.batch"), ("TriLFM", "AM", "AM"), ("3, 3, 2]", "3, 3, 1]", "strides")],
+    [
+        ("steps:", "stepz:", "stepz"),
+        ("batch: 64", "batch: 0", "prn.batch"),
+        ("TriLFM", "AM", "AM"),
+        ("3, 3, 2]", "3, 3, 1]", "strides"),
+    ],
 )
 def test_a_mistake_in_a_recipe_is_named(old, new, cause, command, tmp_path):
-    (tmp_path / "r.yml").write_text(SHIPPED_MODEL.with_name("compact.yml").read_text().replace(old, new))
+    (tmp_path / "r.yml").write_text(
+        SHIPPED_MODEL.with_name("compact.yml").read_text().replace(old, new)
+    )
     status, _, errors = command("train", "--recipe", tmp_path / "r.yml", "-o", tmp_path / "m")
     assert status == 1 and cause in errors and errors.count("\n") == 1
 
 
 def annotated(base, rng, seed):
     """Chirps, and bursts of a kind that the shipped model has no name for."""
-    bursts = [("lfm", chirp()) if n % 3 == 0 else ("Link", foreign_burst("OFDM", rng, 2000, 0.2)) for n in range(12)]
+    bursts = [
+        ("lfm", chirp()) if n % 3 == 0 else ("Link", foreign_burst("OFDM", rng, 2000, 0.2))
+        for n in range(12)
+    ]
     placed = [(3000 * n + 100, burst, 0.1, 15) for n, (_, burst) in enumerate(bursts)]
-    marks = [{"core:sample_start": 3000 * n, "core:sample_count": 2200, "core:label": label} for n, (label, _) in enumerate(bursts)]
+    marks = [
+        {"core:sample_start": 3000 * n, "core:sample_count": 2200, "core:label": label}
+        for n, (label, _) in enumerate(bursts)
+    ]
     return write_sigmf(base, stream(36_000, *placed, seed=seed), annotations=marks)
 
 
 def test_fine_tuning_on_and_evaluating_against_recordings(command, tmp_path, rng):
     seen, unseen = annotated(tmp_path / "seen", rng, 1), annotated(tmp_path / "unseen", rng, 2)
-    recipe, model = shortened("fine-tune", tmp_path, examples=900, steps=120, batch=32, learning_rate=0.003), tmp_path / "m.safetensors"
-    status, output, _ = command("train", "--fine-tune", seen, "--recipe", recipe, "-o", model, "--jobs=1")
+    recipe, model = (
+        shortened("fine-tune", tmp_path, examples=900, steps=120, batch=32, learning_rate=0.003),
+        tmp_path / "m.safetensors",
+    )
+    status, output, _ = command(
+        "train", "--fine-tune", seen, "--recipe", recipe, "-o", model, "--jobs=1"
+    )
     assert status == 0 and "Link: 8 bursts (a new class)" in output
     accuracies = []
     for options in ([], ["--model", model]):
-        assert command("evaluate", unseen, "-o", tmp_path / "report", "--overwrite", *options)[0] == 0
-        accuracies.append(json.loads((tmp_path / "report" / "results.json").read_text())["accuracy"]["value"])
+        assert (
+            command("evaluate", unseen, "-o", tmp_path / "report", "--overwrite", *options)[0] == 0
+        )
+        accuracies.append(
+            json.loads((tmp_path / "report" / "results.json").read_text())["accuracy"]["value"]
+        )
     assert accuracies[0] == pytest.approx(1 / 3) and accuracies[1] > 0.8
     assert naelgr.Recognizer(model=model).recognize(chirp(), 1).modulation == "LFM"
 
@@ -108,8 +139,15 @@ def test_the_report(command, tmp_path):
 
 
 def test_statistics_against_known_values():
-    assert statistics.share([True] * 81 + [False] * 182)[1:3] == pytest.approx((0.2553, 0.3662), abs=1e-4)
+    assert statistics.share([True] * 81 + [False] * 182)[1:3] == pytest.approx(
+        (0.2553, 0.3662), abs=1e-4
+    )
     one = np.array([True] * 9 + [False])
     assert statistics.paired_p_value(one, ~one) == pytest.approx(22 / 1024)
-    assert statistics.area_under_roc(np.array([0.1, 0.4, 0.35, 0.8]), np.array([0, 0, 1, 1], bool)).value == 0.75
+    assert (
+        statistics.area_under_roc(
+            np.array([0.1, 0.4, 0.35, 0.8]), np.array([0, 0, 1, 1], bool)
+        ).value
+        == 0.75
+    )
     assert statistics.calibration_error(np.full(10, 0.65), one) == pytest.approx(0.25)

@@ -21,7 +21,8 @@ def test_barker_sidelobes_are_one_chip(length):
 
 # Published for 100 chips: 1/(Mπ) for Frank, P1 and P2, and -26.3 dB for P3 and P4.
 @pytest.mark.parametrize(
-    ("label", "level_db"), [("Frank", -29.8), ("P1", -29.8), ("P2", -29.8), ("P3", -26.3), ("P4", -26.3)]
+    ("label", "level_db"),
+    [("Frank", -29.8), ("P1", -29.8), ("P2", -29.8), ("P3", -26.3), ("P4", -26.3)],
 )
 def test_polyphase_sidelobes(label, level_db):
     assert 20 * np.log10(peak_sidelobe(label, 100)) == pytest.approx(level_db, abs=0.15)
@@ -37,7 +38,9 @@ def test_costas_arrays_have_their_known_counts():
 
 
 def test_frequency_laws():
-    assert frequency(pulses.swept("LFM", 1000, -100))[[0, -1]] == pytest.approx([0.05, -0.05], abs=1e-3)
+    assert frequency(pulses.swept("LFM", 1000, -100))[[0, -1]] == pytest.approx(
+        [0.05, -0.05], abs=1e-3
+    )
     triangle = frequency(pulses.swept("TriLFM", 1000, 100))[[0, 499, -1]]
     assert triangle == pytest.approx([-0.05, 0.05, -0.05], abs=1e-3)
     hops = frequency(pulses.hopped(900, np.array([1, 2, 0]), 90))[[150, 450, 750]]

@@ -19,15 +19,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Few distinct sizes, so that nearly every transform finds its plan already made.
 _FAST_SIZES = sorted(m << shift for m in (16, 18, 20, 21, 24, 25, 28, 30) for shift in range(28))
-_LARGEST_KEPT_PLAN = 1 << 16
+_LARGEST_KEPT_PLAN = 1 << 15
 # NaN and infinity keep their meaning; the rest lets loops vectorise.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_OPTIONS: dict[str, Any] = {"cache": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
 
 
 def compiled(function: Function) -> Function:
-    """Compile with numba: cached on disk, and run without the GIL."""
-    options = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
-    return cast(Function, numba.njit(**options)(function))
+    """Compile with numba, and cache on disk."""
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def compiled_unlocked(function: Function) -> Function:
+    """As `compiled`, and run without the GIL. Handing that over costs more than a short call."""
+    return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
 def fast_size(least: float) -> int:
@@ -45,18 +50,17 @@ def new_plan(shape: tuple[int, ...], inverse: bool = False) -> pyfftw.FFTW:
     )
 
 
-class _ThreadPlans(threading.local):
-    def __init__(self) -> None:
-        self.get = functools.lru_cache(maxsize=256)(new_plan)
-
-
-_plans = _ThreadPlans()
+# Keyed by thread, since `threading.local` forgets between one call from GNU Radio and the next.
+@functools.lru_cache(maxsize=1024)
+def _kept_plan(thread: int, shape: tuple[int, ...], inverse: bool) -> pyfftw.FFTW:
+    return new_plan(shape, inverse)
 
 
 def plan(shape: tuple[int, ...], inverse: bool = False) -> pyfftw.FFTW:
     """This thread's plan for `shape`. Its buffers hold only until the plan's next use."""
-    make = _plans.get if math.prod(shape) <= _LARGEST_KEPT_PLAN else new_plan
-    return make(shape, inverse)
+    if math.prod(shape) > _LARGEST_KEPT_PLAN:
+        return new_plan(shape, inverse)
+    return _kept_plan(threading.get_ident(), shape, inverse)
 
 
 def fft(values: NDArray[Any], size: int | None = None, inverse: bool = False) -> Samples:

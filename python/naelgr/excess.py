@@ -37,7 +37,7 @@ def truncated_level(cells: Floats, level: float, cutoff: float, kept_mean: float
         for cell in cells:
             total += cell if cell <= limit else np.float32(0)
             count += np.float32(1) if cell <= limit else np.float32(0)
-        level, previous = total / max(count, 1) / kept_mean, level
+        level, previous = float(total) / max(float(count), 1.0) / kept_mean, level
         if abs(level - previous) <= 0.005 * previous:
             break
     return level

@@ -25,7 +25,9 @@ RECORD_FIELDS = (
     "samples_file",
 )
 # What the imager measures, and the classifier may sharpen.
-MEASURED_FIELDS = RECORD_FIELDS[RECORD_FIELDS.index("start_offset") : RECORD_FIELDS.index("cut_short")]
+MEASURED_FIELDS = RECORD_FIELDS[
+    RECORD_FIELDS.index("start_offset") : RECORD_FIELDS.index("cut_short")
+]
 # In PDUs only.
 IMAGE, IMAGE_RECIPE, STREAM_ID, PIECE = "image", "image_recipe", "stream_id", "piece"
 PDU_ONLY = (IMAGE, IMAGE_RECIPE, STREAM_ID, PIECE)

@@ -18,7 +18,7 @@ from ..networks.model_file import ModelPath, read_card
 from ..warm_up import warm_up_imaging
 from . import tags
 from .ledger import PDUS, StatusPort, StreamLedger
-from .pmts import to_pmt, vector
+from .pmts import to_pmt
 from .scheduler import IDLE_SECONDS, Guarded, Pinned
 
 OVERLOAD_POLICIES = ("wait", "drop")
@@ -53,17 +53,32 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         self._waiting: deque[_Waiting] = deque()
         self._stream_start: int | None = None
         self._ledger: StreamLedger | None = None
+        self._last_id = -1
+        self._hole = 0, 0  # in the history
         self._recent_sizes: deque[int] = deque(maxlen=_DEEP_QUEUE)
 
     def set_overload(self, overload: str) -> None:
         """Choose between `wait` and `drop`."""
         self._overload = one_of("overload", overload, OVERLOAD_POLICIES)
 
+    def start(self) -> bool:
+        """`unlock` empties the buffer before this block. Report the bursts that were in it."""
+        if self._ledger and self._stream_start is not None:
+            if (missing := self._ledger.released - self._seen()) > 0:
+                self._hole = self._history.end, self._history.end + missing
+                self._history.extend(missing)[:] = 0
+            recent = [mark for value in self._ledger.recent_tags if (mark := tags.read_gone(value))]
+            ids = [mark.fields["burst_id"] for mark in recent]
+            for mark in recent[ids.index(self._last_id) + 1 if self._last_id in ids else 0 :]:
+                self._await(mark, self._stream_start + mark.offset)
+        return True
+
     def stop(self) -> bool:
         # A pinned block lives as long as the process. After `lock`, though, the stream goes on.
         if self.detail().done():
             self._history = SlidingBuffer(np.complex64, first=self._history.end)
             self._waiting.clear()
+            self._ledger, self._last_id = None, -1
         return True
 
     def work(self, inputs: list[Samples], outputs: list[Samples]) -> int:
@@ -84,7 +99,8 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
                 self._publish(waiting, crowded)
         self._history.discard_before(self._history.end - HISTORY)
         if self._ledger:
-            self._status.report(self._ledger.counts(), final=self._ledger.length == self._seen())
+            is_last = self._ledger.has_ended and self._ledger.released == self._seen()
+            self._status.report(self._ledger.counts(), final=is_last)
         return len(samples)
 
     def _seen(self) -> int:
@@ -97,15 +113,15 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
             self._ledger = StreamLedger.find(pmt.to_python(tag.value))
         for tag in self.get_tags_in_window(0, 0, count, tags.GONE_BURST):
             with self.surviving("tag"):
-                if gone := tags.read_gone(tag.value):
-                    mark, shifted = gone
+                if mark := tags.read_gone(tag.value):
                     self._ledger = StreamLedger.find(mark.fields[STREAM_ID])
                     end = tag.offset + to_history
-                    if self._stream_start is not None:
-                        # `unlock` shifts tags, and at the stream's end one lies a sample early.
-                        counted = self._stream_start + mark.offset
-                        end = counted if shifted or counted == end + 1 else end
-                    self._waiting.append(_Waiting(mark, end))
+                    # A burst that ends with the stream has its tag a sample early.
+                    self._await(mark, end + (self._stream_start == end + 1 - mark.offset))
+
+    def _await(self, mark: Ended, end: int) -> None:
+        self._waiting.append(_Waiting(mark, end))
+        self._last_id = mark.fields["burst_id"]
 
     def _backlog(self) -> int:
         return self._ledger.backlog() if self._ledger else 0
@@ -115,14 +131,20 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         return backlog >= _DEEP_QUEUE or (backlog > 2 and sum(self._recent_sizes) > _DEEP_SAMPLES)
 
     def _publish(self, waiting: _Waiting, crowded: bool) -> None:
-        if self._overload == "drop" and self._ledger and (self._is_behind() or (crowded and self._backlog())):
+        fields = waiting.mark.fields
+        start = waiting.end - fields["end_offset"] + fields["start_offset"]
+        has_hole = start < self._hole[1] and self._hole[0] < waiting.end
+        is_shed = self._overload == "drop" and (
+            self._is_behind() or (crowded and self._backlog() > 0)
+        )
+        if self._ledger and (has_hole or is_shed):
             self._ledger.dropped += 1
             if self._backlog() >= _HOPELESS_QUEUE:
                 return
-            fields, samples = waiting.mark.fields | {"dropped": True}, _NO_SAMPLES
+            fields, samples = fields | {"dropped": True}, _NO_SAMPLES
         else:
             burst = self._imager.burst(self._history, waiting.mark, waiting.end)
             fields = burst.fields | {IMAGE: burst.image, IMAGE_RECIPE: str(self._imager.recipe)}
             samples = burst.samples
             self._recent_sizes.append(len(samples))
-        self.message_port_pub(PDUS, pmt.cons(to_pmt(fields), vector(samples)))
+        self.message_port_pub(PDUS, pmt.cons(to_pmt(fields), to_pmt(samples)))

@@ -3,6 +3,7 @@
 import secrets
 import time
 import weakref
+from collections import deque
 from typing import Any
 
 from .pmts import symbol, to_pmt
@@ -21,7 +22,9 @@ class StreamLedger:
         self.stream_id = secrets.randbits(62)  # unlike any in PDUs from another process
         self.detected = self.labelled = self.dropped = self.lost_samples = 0
         self.buffered = 1 << 30  # the most samples that the imager is handed at once
-        self.length = -1  # of the stream, once it has ended
+        self.released = 0  # samples that have left the tagger
+        self.has_ended = False
+        self.recent_tags: deque[Any] = deque(maxlen=1024)  # `unlock` wipes those still in a buffer
         self.consumers: set[Any] = set()
         _ledgers[self.stream_id] = self
 

@@ -10,7 +10,7 @@ from ..networks.model_file import ModelPath
 from ..recognition.classifier import Classifier
 from ..warm_up import warm_up_classifier
 from .ledger import PDUS, StatusPort, StreamLedger
-from .pmts import Pmt, array, chosen_fields, lookup, vector, with_fields
+from .pmts import Pmt, array, chosen_fields, lookup, to_pmt, with_fields
 from .scheduler import PduBlock
 
 _READ = (*MEASURED_FIELDS, "cut_short", "dropped", PIECE, IMAGE_RECIPE)
@@ -66,7 +66,7 @@ class nael_classifier(PduBlock):
                 (burst, added), label = each, next(labels)
                 meta = with_fields(meta, added | label)
                 if "center_frequency" in added | label:
-                    data = vector(burst.samples)
+                    data = to_pmt(burst.samples)
                 self._labelled += 1
                 if ledger:
                     ledger.labelled += 1

@@ -1,5 +1,9 @@
-"""Between Python values and PMTs, faster than `pmt.to_pmt` and open to NumPy's types."""
+"""Between Python values and PMTs, by way of their serialised form.
 
+`pmt.to_pmt` refuses NumPy's scalars, and the bindings build dictionaries and vectors item by item.
+"""
+
+import enum
 import functools
 import math
 import struct
@@ -12,18 +16,29 @@ from numpy.typing import NDArray
 
 Pmt = Any
 
-_UNIFORM_VECTOR = 0x0A
-_VECTOR_CODES = {"float32": 0x08, "float64": 0x09, "complex64": 0x0A}
-_VECTOR_TYPES = {code: np.dtype(name) for name, code in _VECTOR_CODES.items()}
+
+class _Tag(enum.IntEnum):
+    """The first byte of each kind of serialised PMT."""
+
+    SYMBOL = 0x02
+    DOUBLE = 0x04
+    PAIR = 0x07
+    DICT = 0x09
+    UNIFORM_VECTOR = 0x0A
+    INT64 = 0x0D
+
+
+_END = b"\x06"
+_DOUBLE, _LONG = struct.Struct(">Bd"), struct.Struct(">Bq")
 _VECTOR_HEADER = struct.Struct(">BBIB")  # tag, item type, length, bytes of padding
+_VECTOR_TYPES: dict[int, np.dtype[Any]] = {
+    0x08: np.dtype("float32"),
+    0x09: np.dtype("float64"),
+    0x0A: np.dtype("complex64"),
+}
+_VECTOR_CODES = {kind: code for code, kind in _VECTOR_TYPES.items()}
 
 symbol = functools.lru_cache(maxsize=1024)(pmt.intern)
-
-
-def vector(array: NDArray[Any]) -> Pmt:
-    """A uniform vector, made from its serialised form: the bindings copy item by item."""
-    header = _VECTOR_HEADER.pack(_UNIFORM_VECTOR, _VECTOR_CODES[array.dtype.name], array.size, 0)
-    return pmt.deserialize_str(header + array.astype(array.dtype.newbyteorder(">")).tobytes())
 
 
 def array(value: Pmt) -> NDArray[Any]:
@@ -37,28 +52,45 @@ def array(value: Pmt) -> NDArray[Any]:
     return items.astype(kind)
 
 
-def with_fields(meta: Pmt, fields: Mapping[str, Any]) -> Pmt:
-    """The dictionary `meta` with these entries added or replaced."""
-    for name, value in fields.items():
-        meta = pmt.dict_add(meta, symbol(name), to_pmt(value))
-    return meta
-
-
-_MAKERS = {
-    bool: pmt.from_bool,
-    int: pmt.from_long,
-    float: pmt.from_double,
-    str: symbol,
-    dict: functools.partial(with_fields, pmt.make_dict()),
-    np.ndarray: vector,
-}
-
-
 def to_pmt(value: Any) -> Pmt:
     """A PMT for a value, a NumPy scalar or array, or a dictionary of them."""
+    return pmt.deserialize_str(_serialised(value))
+
+
+def _serialised(value: Any) -> bytes:
+    kind = type(value)
+    if kind is float:
+        return _DOUBLE.pack(_Tag.DOUBLE, value)
+    if kind is bool:
+        return b"\x00" if value else b"\x01"
+    if kind is int:
+        return _LONG.pack(_Tag.INT64, value)
+    if kind is str:
+        return _serialised_symbol(value)
+    if kind is dict:
+        entries = (_entry_start(name) + _serialised(item) for name, item in value.items())
+        return b"".join(reversed([_END, *entries]))  # newest first, as `dict_add` leaves them
+    if kind is np.ndarray and value.dtype in _VECTOR_CODES:
+        header = _VECTOR_HEADER.pack(_Tag.UNIFORM_VECTOR, _VECTOR_CODES[value.dtype], value.size, 0)
+        return header + value.astype(value.dtype.newbyteorder(">")).tobytes()
     if isinstance(value, np.generic):
-        value = value.item()
-    return _MAKERS.get(type(value), pmt.to_pmt)(value)
+        return _serialised(value.item())
+    return bytes(pmt.serialize_str(pmt.to_pmt(value)))
+
+
+def _serialised_symbol(text: str) -> bytes:
+    data = text.encode()
+    return struct.pack(">BH", _Tag.SYMBOL, len(data)) + data
+
+
+@functools.lru_cache(maxsize=1024)
+def _entry_start(name: str) -> bytes:
+    return bytes([_Tag.DICT, _Tag.PAIR]) + _serialised_symbol(name)
+
+
+def with_fields(meta: Pmt, fields: Mapping[str, Any]) -> Pmt:
+    """The dictionary `meta` with these entries added or replaced."""
+    return pmt.dict_update(meta, to_pmt(dict(reversed([*fields.items()]))))
 
 
 def to_plain(value: Pmt) -> Any:

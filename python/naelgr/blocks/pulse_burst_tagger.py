@@ -106,7 +106,7 @@ class _Core(PollingBlock):
         super().__init__("pulse_burst_tagger", 1 << (wanted - 1).bit_length())
         self.tagger = tagger
         self.changes: deque[Callable[[Tagger], list[Mark] | None]] = deque()
-        self.finishing = self._flushed = self._restarted = False
+        self.finishing = self._flushed = self._concluded = False
         self.ledger = StreamLedger()
         self._status = StatusPort(self)
         self._tags: list[tuple[int, int, Pmt, Pmt, Pmt]] = []  # a heap, by the tagger's offsets
@@ -114,10 +114,10 @@ class _Core(PollingBlock):
         self._active = 0  # bursts open at the output
 
     def start(self) -> bool:
-        if self._flushed:  # a new run, and not the scheduler's restart after `unlock`
-            self.ledger, self._flushed, self._restarted = StreamLedger(), False, False
-        else:
-            self._restarted = self.tagger.detector.received > 0
+        if self._concluded:  # a new run, and not the scheduler's restart after `unlock`
+            self.ledger, self._flushed, self._concluded = StreamLedger(), False, False
+        elif self.tagger.detector.received and not self._flushed:
+            self.changes.appendleft(partial(Tagger.interrupt, lost=self.unread))
         self.ledger.buffered = 2 * self.chunk
         return super().start()
 
@@ -128,7 +128,7 @@ class _Core(PollingBlock):
             self._take(inputs[0])
             if ended or self.finishing:
                 self._queue(self.tagger.flush())
-                self._flushed, self.ledger.length = True, detector.received
+                self._flushed = True
         produced = self._give(outputs[0])
         if self._flushed and not produced:
             return self._conclude()
@@ -140,7 +140,7 @@ class _Core(PollingBlock):
     def _conclude(self) -> int:
         self._status.report(self.ledger.counts(), final=True)
         let_receivers_catch_up()
-        self.tagger, self.finishing = self.tagger.anew(), False
+        self.tagger, self.finishing, self._concluded = self.tagger.anew(), False, True
         self._tags.clear()
         return WORK_DONE
 
@@ -185,7 +185,7 @@ class _Core(PollingBlock):
             if isinstance(mark, Began):
                 self._push(mark.offset, tags.NEW_BURST, to_pmt(mark.fields))
             else:
-                value = tags.gone_value(mark, self.ledger.stream_id, self._restarted)
+                value = tags.gone_value(mark, self.ledger.stream_id)
                 self._push(mark.offset, tags.GONE_BURST, value)
         self.ledger.detected = self.tagger.detected
         self.ledger.lost_samples = self.tagger.lost_samples
@@ -201,12 +201,15 @@ class _Core(PollingBlock):
         samples = detector.release(max(0, min(len(output), detector.releasable - last_waits)))
         output[: len(samples)] = samples
         limit = detector.released + (self._flushed and not detector.releasable)
+        self.ledger.released, self.ledger.has_ended = detector.released, limit > detector.released
         add = partial(self.add_item_tag, 0)
         written = self.nitems_written(0)
         while len(samples) and self._tags and self._tags[0][0] < limit:
             offset, _, key, value, source = heapq.heappop(self._tags)
             place = written + min(max(offset - first, 0), len(samples) - 1)
             add(place, key, value, source)
+            if key is tags.GONE_BURST:
+                self.ledger.recent_tags.append(value)
             change = (key is tags.NEW_BURST) - (key is tags.GONE_BURST)
             self._active += change
             # One on-off key cannot show overlaps, so it spans them.

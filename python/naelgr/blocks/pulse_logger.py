@@ -76,7 +76,9 @@ class pulse_logger(PduBlock):
     def _store(self, fields: Fields, data: Pmt) -> None:
         if self._folder and not fields.get("dropped"):
             self._kept += 1
-            kept = annotations.keep_samples(self._folder, self._kept - 1, Burst(fields, array(data)))
+            kept = annotations.keep_samples(
+                self._folder, self._kept - 1, Burst(fields, array(data))
+            )
             fields["samples_file"] = f"{self._folder.name}/{kept.name}"
         if self._output:
             self._output.write(fields)

@@ -62,7 +62,9 @@ class recording_source(Pinned, gr.sync_block):
     def _read_on(self) -> None:
         """In chunks of its own size, so that the samples do not depend on the scheduler's."""
         capture = self.recording.capture_at(self.position)
-        self._unplayed = self.recording.read(self.position, min(self.position + _CHUNK, capture.end))
+        self._unplayed = self.recording.read(
+            self.position, min(self.position + _CHUNK, capture.end)
+        )
         if self.position == capture.start:
             for key, value in (
                 (tags.RX_TIME, tags.time_value(capture.time)),

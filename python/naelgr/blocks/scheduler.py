@@ -62,6 +62,7 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
         gr.basic_block.__init__(self, name, [np.complex64], [np.complex64])
         self.witness = blocks.null_sink(gr.sizeof_gr_complex)
         self.chunk, self._witness_done = chunk, False
+        self.unread = 0  # when last interrupted: `unlock` and `start` empty every buffer
         self.set_tag_propagation_policy(gr.TPP_DONT)
         # Buffers are sized by this before `start`, where it is undone lest a file's tail be lost.
         self.set_output_multiple(chunk)
@@ -76,7 +77,21 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
 
     def stop(self) -> bool:
         self.set_output_multiple(self.chunk)
+        if not self.detail().done():
+            time.sleep(0.02)  # for the source and the witness to stop as well
+            self.unread = self._count_unread()
         return True
+
+    def _count_unread(self) -> int:
+        """Python is told only the share of the buffer that is full. The witness shows its size."""
+        shares = []
+        for detail in (self.detail(), self.witness.detail()):
+            detail.reset_perf_counters()
+            detail.stop_perf_counters(0, 0)
+            shares.append(detail.pc_input_buffers_full(0))
+        behind = self.witness.nitems_read(0) - self.nitems_read(0)
+        size = behind / (shares[0] - shares[1]) if shares[0] != shares[1] else 0
+        return round(shares[0] * (self.chunk * max(2, round(size / self.chunk)) - 1))
 
     def input_has_ended(self, available: int) -> bool:
         """Call once in each `work`. The witness must have stopped before the input was counted."""
@@ -86,7 +101,7 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
 
 
 class PduBlock(Pinned, Guarded, gr.basic_block):
-    """Takes PDUs in batches, holds back the imager when it falls behind, and waits for all feeders."""
+    """Takes PDUs in batches, holds the imager back when behind, and waits for all its feeders."""
 
     def __init__(self, name: str) -> None:
         gr.basic_block.__init__(self, name, None, None)

@@ -31,25 +31,26 @@ def read_time(value: Pmt) -> Time:
     return int(whole), float(fraction)
 
 
-def gone_value(mark: Ended, stream_id: int, shifted: bool) -> Pmt:
-    """The value of a `gone_burst` tag. `shifted` says that tags may no longer lie where meant."""
+def gone_value(mark: Ended, stream_id: int) -> Pmt:
+    """The value of a `gone_burst` tag."""
     if not mark.wanted:
         return to_pmt(mark.fields | {"discarded": True})
     around = mark.surroundings
     numbers = (mark.tuning, *around.room, around.before, around.after, mark.follows, mark.goes_on)
-    cut = np.concatenate([(*numbers, shifted, len(around.noise)), around.noise, around.tones.ravel()])
+    cut = np.concatenate(
+        [(*numbers, mark.offset, len(around.noise)), around.noise, around.tones.ravel()]
+    )
     return to_pmt(mark.fields | {STREAM_ID: stream_id, _CUT: cut})
 
 
-def read_gone(value: Pmt) -> tuple[Ended, bool] | None:
-    """The mark and `shifted` of a `gone_burst` tag; nothing for a discarded or foreign one."""
+def read_gone(value: Pmt) -> Ended | None:
+    """The mark in a `gone_burst` tag; nothing for a discarded or foreign one."""
     packed = lookup(value, _CUT) if pmt.is_dict(value) else None
     if packed is None:
         return None
     cut = array(packed)
-    tuning, low, high, before, after, follows, goes_on, shifted, bins = cut[:9].tolist()
+    tuning, low, high, before, after, follows, goes_on, offset, bins = cut[:9].tolist()
     noise, tones = cut[9 : 9 + int(bins)].astype(np.float32), cut[9 + int(bins) :].reshape(-1, 5)
     around = Surroundings(noise, (low, high), tones, int(before), int(after))
     fields = fields_of(value, leave_out=(_CUT,))
-    mark = Ended(fields["end_offset"], fields, around, tuning, True, bool(follows), bool(goes_on))
-    return mark, bool(shifted)
+    return Ended(int(offset), fields, around, tuning, True, bool(follows), bool(goes_on))

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
@@ -38,7 +39,9 @@ def main(arguments: Arguments) -> int:
     counts: Counter[str] = Counter()
     total = sum(recording.length for recording in recordings)
     with ExitStack() as stack:
-        outputs = [stack.enter_context(closing(open_output(p, recordings, if_exists))) for p in paths]
+        outputs = [
+            stack.enter_context(closing(open_output(p, recordings, if_exists))) for p in paths
+        ]
         progress = stack.enter_context(
             tqdm(total=total, unit="S", unit_scale=True, leave=False, disable=None)
         )
@@ -70,7 +73,8 @@ def summary(counts: Counter[str]) -> str:
 
 def _open_all(arguments: Arguments) -> tuple[list[Recording], bool]:
     """Each recording once, although a pattern such as `take.*` names both of its files."""
-    recordings, all_opened = {}, True
+    recordings: dict[Path, Recording] = {}
+    all_opened = True
     for file in arguments.files:
         try:
             recording = open_recording(file, **options.file_settings(arguments))

@@ -21,5 +21,9 @@ def main(arguments: Arguments) -> int:
             complain(error)
             status = 1
         else:
-            print(json_line(record) if arguments.json else f"{recording.name}: {readable_line(record)}")
+            print(
+                json_line(record)
+                if arguments.json
+                else f"{recording.name}: {readable_line(record)}"
+            )
     return status

@@ -14,7 +14,9 @@ def main(arguments: Arguments) -> int:
     folder = arguments.output
     pulses = int(in_range("--pulses", arguments.pulses, 12, 20_000))
     seed = int(in_range("--seed", arguments.seed, 0))
-    recordings = [open_recording(file, **options.file_settings(arguments)) for file in arguments.files]
+    recordings = [
+        open_recording(file, **options.file_settings(arguments)) for file in arguments.files
+    ]
     classifier = Classifier(**options.model_settings(arguments))
     folder.mkdir(parents=True, exist_ok=True)
     if any(folder.iterdir()) and not arguments.overwrite:

@@ -39,13 +39,24 @@ def _parser() -> Parser:
     add("--wire-format", choices=("sc16", "sc8"), default="sc16", help="sc8 doubles the top rate")
     add("--time-source", choices=("host", "pps", "gpsdo"), default="host", help="default: host")
     add("--dwell", type=seconds, default=1.0, metavar="TIME", help="on each frequency (default: 1)")
-    add("--settle", type=seconds, default=0.01, metavar="TIME", help="after a retune (default: 10ms)")
+    add(
+        "--settle",
+        type=seconds,
+        default=0.01,
+        metavar="TIME",
+        help="after a retune (default: 10ms)",
+    )
 
     add = parser.add_argument_group("running").add_argument
     add("--duration", type=seconds, metavar="TIME", help="of samples (default: until Ctrl-C)")
     add("--log", "--output", type=Path, metavar="FILE", help="add records to a .jsonl or .csv file")
     add("--keep-samples", action="store_true", help="store each burst's samples beside the log")
-    add("--publish", "--zmq", metavar="PORT", help="PDUs over ZeroMQ, on loopback; or tcp://HOST:PORT")
+    add(
+        "--publish",
+        "--zmq",
+        metavar="PORT",
+        help="PDUs over ZeroMQ, on loopback; or tcp://HOST:PORT",
+    )
     add("--quiet", action="store_true", help="print no line for each pulse")
     add("--overload", choices=("wait", "drop"), help="default: drop, but wait for --replay")
     add("--snr", type=float, default=0.0, metavar="DB", help="of simulated pulses (default: 0)")

@@ -15,7 +15,9 @@ def _parser() -> Parser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, purpose: str) -> Parser:
-        return commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
+        return commands.add_parser(
+            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
+        )
 
     demo = command("demo", "run the blocks on a simulated scene")
     demo.add_argument("--snr", type=float, default=0.0, metavar="DB", help="default: 0")
@@ -62,7 +64,12 @@ def _parser() -> Parser:
     )
     train.add_argument("--model", metavar="FILE", help="to fine-tune (default: the shipped one)")
     train.add_argument(
-        "--output", "-o", type=Path, default=Path("nael.safetensors"), metavar="FILE", help="the model"
+        "--output",
+        "-o",
+        type=Path,
+        default=Path("nael.safetensors"),
+        metavar="FILE",
+        help="the model",
     )
     train.add_argument("--overwrite", action="store_true", help="replace the model file")
     train.add_argument("--work", type=Path, metavar="DIR", help="for images and checkpoints")
@@ -72,10 +79,19 @@ def _parser() -> Parser:
 
     evaluate = command("evaluate", "measure a model, and write a report with plots")
     evaluate.add_argument(
-        "files", nargs="*", type=Path, metavar="FILE", help="annotated SigMF, in place of simulation"
+        "files",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="annotated SigMF, in place of simulation",
     )
     evaluate.add_argument(
-        "--output", "-o", type=Path, default=Path("evaluation"), metavar="DIR", help="for the report"
+        "--output",
+        "-o",
+        type=Path,
+        default=Path("evaluation"),
+        metavar="DIR",
+        help="for the report",
     )
     evaluate.add_argument("--overwrite", action="store_true", help="replace an earlier report")
     evaluate.add_argument("--pulses", type=int, default=1200, metavar="N", help="for each figure")

@@ -28,12 +28,16 @@ def model_settings(arguments: Arguments) -> dict[str, Any]:
 
 def add_file_options(parser: argparse.ArgumentParser, rate: bool = True) -> None:
     """Options that describe a raw file, and override what another says of itself."""
-    group = parser.add_argument_group("recordings", "These describe raw files and override headers.")
+    group = parser.add_argument_group(
+        "recordings", "These describe raw files and override headers."
+    )
     if rate:
         group.add_argument("--rate", type=hertz, help="sample rate, such as 10e6 or 10M")
         group.add_argument("--center-frequency", type=hertz, metavar="HZ", help="the tuning")
     group.add_argument("--format", help="cf32, ci16, ci8, cu8, wav or any SigMF datatype")
-    group.add_argument("--channel", type=int, metavar="N", help="of a file with several (default: 0)")
+    group.add_argument(
+        "--channel", type=int, metavar="N", help="of a file with several (default: 0)"
+    )
     group.add_argument("--invert-spectrum", action="store_true", help="undo swapped I and Q")
 
 
@@ -53,7 +57,13 @@ def _band(text: str) -> tuple[float, float]:
 def add_detection_options(parser: argparse.ArgumentParser) -> None:
     """Options for the tagger."""
     add = parser.add_argument_group("detection").add_argument
-    add("--false-alarms", type=float, default=1.0, metavar="N", help="an hour, from noise (default: 1)")
+    add(
+        "--false-alarms",
+        type=float,
+        default=1.0,
+        metavar="N",
+        help="an hour, from noise (default: 1)",
+    )
     add("--min-duration", type=seconds, metavar="TIME", help="leave out shorter bursts")
     add("--max-duration", type=seconds, metavar="TIME", help="leave out longer bursts")
     add("--min-snr", type=float, metavar="DB", help="leave out weaker bursts")

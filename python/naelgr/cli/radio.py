@@ -18,7 +18,9 @@ def check_radio_options(arguments: Arguments, rate: float) -> None:
     """Refuse what can be refused before any packet is sent."""
     # Given no address, UHD would broadcast on every network interface.
     if not _HOST.fullmatch(arguments.address.removeprefix("addr=")):
-        raise InputError(f"--address must be an IP address or a host name, not {arguments.address!r}")
+        raise InputError(
+            f"--address must be an IP address or a host name, not {arguments.address!r}"
+        )
     if not arguments.frequency:
         raise InputError("--address needs --frequency")
     in_range(f"--rate as {arguments.wire_format}", rate, 1e3, _TOP_RATES[arguments.wire_format])

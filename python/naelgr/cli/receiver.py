@@ -84,7 +84,10 @@ class Receiver(gr.top_block):
             chain = [self._replay]
         elif arguments.simulate:
             spacing = round(min(max(rate / _SIMULATED_PULSES_A_SECOND, 16_000), 1e7))
-            chain = [radar_source(rate, snr_db=arguments.snr, spacing=spacing), blocks.throttle(size, rate)]
+            chain = [
+                radar_source(rate, snr_db=arguments.snr, spacing=spacing),
+                blocks.throttle(size, rate),
+            ]
         else:
             self._radio = Radio(arguments, rate, self._frequencies[0])
             chain, rate = [self._radio.source], self._radio.rate
@@ -120,7 +123,9 @@ class Receiver(gr.top_block):
         # Lines for pulses would tear a bar on the same terminal.
         hidden = not total or (sys.stdout.isatty() and not self._arguments.quiet)
         due = time.monotonic() + _STATUS_SECONDS
-        with tqdm(total=total, unit="S", unit_scale=True, leave=False, disable=hidden or None) as bar:
+        with tqdm(
+            total=total, unit="S", unit_scale=True, leave=False, disable=hidden or None
+        ) as bar:
             while waiter.is_alive():
                 waiter.join(0.1)
                 if self._logger.error:

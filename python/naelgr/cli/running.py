@@ -58,7 +58,9 @@ def run(command: Callable[[Arguments], int], arguments: Arguments) -> int:
     except (InputError, OSError) as error:
         complain(error)
     except ModuleNotFoundError as error:
-        complain(InputError(f"this command needs {error.name}, which {sys.executable} cannot import"))
+        complain(
+            InputError(f"this command needs {error.name}, which {sys.executable} cannot import")
+        )
     except KeyboardInterrupt:
         return 130
     return 1

@@ -21,10 +21,14 @@ def main(arguments: Arguments) -> int:
     recipe = read_recipe(arguments.recipe or ("fine-tune" if arguments.fine_tune else "compact"))
     if arguments.model and recipe.model:
         raise InputError("--model is for fine-tuning, and this recipe trains a model of its own")
-    recordings = [open_recording(file, **options.file_settings(arguments)) for file in arguments.fine_tune]
+    recordings = [
+        open_recording(file, **options.file_settings(arguments)) for file in arguments.fine_tune
+    ]
     own = own_bursts(recordings, (recipe.model or read_card(arguments.model)).classes)
     for label, count in Counter(burst.label for burst in own).items():
-        print(f"{label}: {count} bursts" + " (a new class)" * (label not in (*RADAR_LABELS, UNKNOWN)))
+        print(
+            f"{label}: {count} bursts" + " (a new class)" * (label not in (*RADAR_LABELS, UNKNOWN))
+        )
     output = arguments.output
     if output.exists() and not arguments.overwrite:
         raise InputError(f"{output} exists; choose a new name, or give --overwrite")

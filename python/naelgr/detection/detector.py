@@ -131,7 +131,12 @@ class Detector:
         if self._next_start >= self._raw.end:
             return None
         self._run = Run(
-            self._raw, self._next_start, self._background, self._spectrogram, self._ids, self._events
+            self._raw,
+            self._next_start,
+            self._background,
+            self._spectrogram,
+            self._ids,
+            self._events,
         )
         return self._run
 

@@ -1,4 +1,4 @@
-"""What the detector reports. Offsets count the stream's samples; frequencies are cycles a sample."""
+"""What the detector reports. Offsets count samples; frequencies are in cycles a sample."""
 
 from dataclasses import dataclass
 

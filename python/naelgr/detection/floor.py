@@ -48,8 +48,11 @@ def _floor_at(levels: Floats, rows_seen: Floats) -> Floats:
 def _fill_stop_bands(floor: Floats, afresh: bool) -> None:
     if afresh:
         floor[LOWEST] = _STOP_BAND * np.sort(floor[LEVEL])[5 * BINS // 8]
+    level = floor[LEVEL]
     for n in range(BINS):
-        floor[NOISE, n] = max(floor[LEVEL, n], floor[LOWEST, n])
+        beside = max(level[n - 1], level[(n + 1) % BINS])
+        further = max(level[n - 2], level[(n + 2) % BINS])
+        floor[NOISE, n] = max(level[n], floor[LOWEST, n], 0.15 * beside, 0.01 * further)
 
 
 def learn_floor(rows: Floats) -> Floats:

@@ -13,7 +13,7 @@ FIRST, AFTER, LOW, HIGH, OWNER = range(5)
 NOT_A_BURST, DOUBTFUL = -1, -2  # in place of an owner
 
 # Shares of a burst's power.
-_HARMONIC_SHARE = 0.15
+_HARMONIC_SHARE = 0.22
 _IMAGE_SHARE = 0.03
 FAINT_SHARE = 0.005  # ramps, tails and spurs
 
@@ -94,16 +94,17 @@ def _is_side_effect(cells: Floats, noise: Floats, box: Box, host: Box, share: fl
         return True
     slack = 2 + rows // 4
     first, after = max(box[0], host[0] - slack), min(box[1], host[1] + slack)
-    if share > _HARMONIC_SHARE or after <= first:
+    # A short piece's power is overstated, as it was picked for standing out.
+    if share * max(min(1.0, 2 * rows / host_rows), 0.4) > _HARMONIC_SHARE or after <= first:
         return False
     during = box_power(cells, noise, (first, after, box[2], box[3])) * (after - first)
     if during < 0.9 * box_power(cells, noise, box) * rows:
         return False
-    in_step = abs(box[0] - host[0]) <= slack or abs(box[1] - host[1]) <= slack
-    if in_band or share < (2 * FAINT_SHARE if in_step else FAINT_SHARE / 50):
+    shared_edges = int(box[0] <= host[0] + 2) + int(box[1] >= host[1] - 2)
+    if in_band or share < (2 * FAINT_SHARE if shared_edges else FAINT_SHARE / 50):
         return True
     mirrored = overlap(box[2], box[3], BINS - host[3], BINS + 2 - host[2]) > 0
-    if share < _IMAGE_SHARE and mirrored and in_step:
+    if mirrored and share < (_IMAGE_SHARE if shared_edges == 2 else 1.5 * FAINT_SHARE):
         return True
     if share < _IMAGE_SHARE and rows <= 2:  # the click of one chip or hop
         return True

@@ -97,7 +97,9 @@ class Ledger:
                 self.open.append(self._split_if_long(burst, view, events))
         wholes = {event.burst_id: event for event in events if isinstance(event, Detection)}
         return [
-            replace(event, whole=wholes.get(event.burst_id)) if isinstance(event, Opening) else event
+            replace(event, whole=wholes.get(event.burst_id))
+            if isinstance(event, Opening)
+            else event
             for event in events
         ]
 

@@ -38,7 +38,9 @@ class Limits:
         return (
             _between(self.min_duration, fields.get("duration"), self.max_duration)
             and _between(self.min_snr_db, fields.get("snr_db"), self.max_snr_db)
-            and not any(low <= fields["center_frequency"] <= high for low, high in self.ignore_bands)
+            and not any(
+                low <= fields["center_frequency"] <= high for low, high in self.ignore_bands
+            )
         )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..dsp import Floats, Integers, compiled
+from ..dsp import Floats, Integers, compiled, compiled_unlocked
 from .floor import NOISE
 from .growth import box_sum, grow, narrowed
 from .joining import DOUBTFUL, NOT_A_BURST, OWNER, box_of, join, overlap
@@ -22,7 +22,7 @@ def seed_threshold(least: float) -> float:
     return max(least - _SEED_DISCOUNT, _LEAST_SEED)
 
 
-@compiled
+@compiled_unlocked
 def find_pieces(
     rows: Floats, floor: Floats, skirts: Floats, going: Integers, rows_seen: float, least: float
 ) -> tuple[Integers, Floats]:
@@ -42,7 +42,9 @@ def find_pieces(
             if seed[1] == 0:
                 break
             box, core, gained = grow(cells, seed, True)
-            evidence = max(_evidence(cells, box, rows_seen), _evidence(cells, core, rows_seen) + gained)
+            evidence = max(
+                _evidence(cells, box, rows_seen), _evidence(cells, core, rows_seen) + gained
+            )
             promising = evidence > least - _SECOND_LOOK_DISCOUNT
             owner = count if evidence > least else DOUBTFUL if promising else NOT_A_BURST
             if overlap(box[0], box[1], seed[0], seed[1]) <= 0 or owner < 0:

@@ -54,8 +54,13 @@ class Run:
     """Works through the samples of `raw` from `start`, and appends what it finds to `events`."""
 
     def __init__(
-        self, raw: SlidingBuffer, start: int, background: Background, spectrogram: Spectrogram,
-        ids: Iterator[int], events: list[Event],
+        self,
+        raw: SlidingBuffer,
+        start: int,
+        background: Background,
+        spectrogram: Spectrogram,
+        ids: Iterator[int],
+        events: list[Event],
     ) -> None:
         self.background = background
         self._raw, self._start, self._spectrogram, self._events = raw, start, spectrogram, events
@@ -117,7 +122,9 @@ class Run:
         """Whether an open burst has gone on so long that it is better taken for background."""
         for burst in self._ledger.open:
             due = self._origin + 2 * BLOCK >= burst.start + LONGEST_BURST
-            if due and (burst.pieces + 1 >= most_pieces or burst.box[3] - burst.box[2] > _NEARLY_ALL):
+            if due and (
+                burst.pieces + 1 >= most_pieces or burst.box[3] - burst.box[2] > _NEARLY_ALL
+            ):
                 return True
         return False
 

@@ -16,9 +16,15 @@ from .ledger import View, band_of
 from .scan import Box
 from .spectrogram import BLOCK_ROWS, ROW, ROW_LAG
 
+_REACH = 10  # bins
 _ROWS = range(4, BLOCK_ROWS + 1)  # shorter pieces gain nothing, and longer ones cost too much
 # Nats that each pattern needs above the threshold, for the many ways noise could draw it.
-_PATTERNS = {seeds.SINGLE: 4.0, seeds.PARALLEL: 8.5, seeds.MEET_AT_START: 9.5, seeds.MEET_IN_MIDDLE: 9.5}
+_PATTERNS = {
+    seeds.SINGLE: 4.0,
+    seeds.PARALLEL: 8.5,
+    seeds.MEET_AT_START: 9.5,
+    seeds.MEET_IN_MIDDLE: 9.5,
+}
 
 
 def look_again(view: View, samples: SlidingBuffer, least: float) -> None:
@@ -30,7 +36,10 @@ def look_again(view: View, samples: SlidingBuffer, least: float) -> None:
         due = owner == DOUBTFUL and (view.final or first < BLOCK_ROWS) and after - first in _ROWS
         if due and not any(overlap(first - 4, after + 4, *other[:2]) > 0 for other in taken):
             beside_a_burst = view.skirts[max(0, first - 4) : after + 4].any()
-            if not beside_a_burst and line_evidence(view, samples, (first, after, low, high)) > least:
+            if (
+                not beside_a_burst
+                and line_evidence(view, samples, (first, after, low, high)) > least
+            ):
                 view.pieces[index, OWNER] = index
             taken.append(piece)
 
@@ -41,10 +50,14 @@ def line_evidence(view: View, samples: SlidingBuffer, box: Box) -> float:
     first = max(start - length // 2, samples.first)
     center, width = band_of(box[2], box[3])
     window = shift(samples[first : start + length + length // 2], -center)
-    noise = float(np.max(view.noise[box[2] : box[3]]) + np.mean(view.noise[box[2] : box[3]])) / 2
+    # The lines reach beyond the box, and must not be flattered by louder noise there.
+    around = np.take(view.noise, range(box[2] - _REACH, box[3] + _REACH), mode="wrap")
+    noise = float(np.convolve(around, np.full(4, 0.25), "valid").max())
     energy = max(box_power(view.cells, view.noise, box) * length / noise, 1.0)
     start = max(start - first, 0)
-    frame = Frame(Sighting(window, noise, start, min(start + length, len(window)), width, energy, 1))
+    frame = Frame(
+        Sighting(window, noise, start, min(start + length, len(window)), width, energy, 1)
+    )
     found = seeds.Seeds(find_lines(frame, True, 1.0), frame.prior)
     merits = {pattern: found.best(pattern, 1)[:, seeds.MERIT].sum() for pattern in _PATTERNS}
     return float(max(merits[pattern] - cost for pattern, cost in _PATTERNS.items()))

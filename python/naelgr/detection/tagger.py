@@ -16,7 +16,7 @@ _CLOCK_SLACK = 1.5  # samples by which a new time may differ without meaning a g
 
 
 class Began(NamedTuple):
-    """A burst starts at `offset`."""
+    """A burst starts at `offset`, which counts the samples that were fed."""
 
     offset: int
     fields: Fields
@@ -58,13 +58,16 @@ class Tagger:
         self.seen = self.detected = self.lost_samples = 0  # `seen` counts unwanted bursts too
         self._anchor: tuple[int, Time] = (0, (0, 0.0))
         self._has_clock = False
+        self._skipped = 0
         self._ids = itertools.count()
         self._announced: dict[int, int] = {}  # the detector's ids, and ours for wanted bursts
 
     def anew(self) -> "Tagger":
         """A tagger with the same settings, at the start of a new stream."""
         sensitivity = self.detector.false_alarms_per_hour
-        tagger = Tagger(self.sample_rate, self.center_frequency, sensitivity, self.limits, self.source)
+        tagger = Tagger(
+            self.sample_rate, self.center_frequency, sensitivity, self.limits, self.source
+        )
         tagger.settling_time = self.settling_time
         return tagger
 
@@ -75,6 +78,14 @@ class Tagger:
     def flush(self, same_background: bool = False) -> list[Mark]:
         """End the input, or an unbroken run of it, and return the last marks."""
         return self._marks(self.detector.flush(same_background))
+
+    def interrupt(self, lost: int) -> list[Mark]:
+        """Break the run, and count samples that never arrived into later offsets and times."""
+        marks = self.flush(same_background=True)
+        self._anchor = self._anchor[0] - lost, self._anchor[1]
+        self._skipped += lost
+        self.lost_samples += lost
+        return marks
 
     def describe(
         self,
@@ -126,13 +137,15 @@ class Tagger:
                 wanted = not event.withdrawn and self.limits.admit(fields)
                 self.detected += wanted
                 context = event.surroundings, self.center_frequency
-                marks.append(Ended(event.end, fields, *context, wanted, event.follows, event.goes_on))
+                marks.append(
+                    Ended(event.end, fields, *context, wanted, event.follows, event.goes_on)
+                )
         return marks
 
     def _fields(self, event: Event) -> Fields:
         fields = {
             "source": self.source,
-            "start_offset": event.start,
+            "start_offset": event.start + self._skipped,
             "start_time": float(sum(self._time_at(event.start))),
             "center_frequency": self.center_frequency + event.center * self.sample_rate,
             "bandwidth": event.width * self.sample_rate,
@@ -141,7 +154,7 @@ class Tagger:
         if isinstance(event, Detection):
             noise = event.surroundings.noise
             fields |= {
-                "end_offset": event.end,
+                "end_offset": event.end + self._skipped,
                 "duration": (event.end - event.start) / self.sample_rate,
                 "snr_db": decibels(event.power * len(noise) / float(noise.sum())),
                 "pwr_db": decibels(event.power),

@@ -7,7 +7,7 @@ so a pulse on a tone's own frequency survives.
 import numpy as np
 import scipy.ndimage
 
-from ..dsp import Floats, Samples, compiled, fft, power, shift
+from ..dsp import Floats, Samples, compiled, compiled_unlocked, fft, power, shift
 from .spectrogram import BINS, BLOCK
 
 # A table of tones has a row for each, with these columns. The amplitude is the next block's.
@@ -46,7 +46,9 @@ def find_tones(samples: Samples, quiet_level: Floats) -> Floats:
     spectra = fft(segments * np.hanning(length).astype(np.float32), 2 * length) / np.float32(length)
     lines = np.median(power(spectra.ravel()).reshape(spectra.shape), axis=0)
     around = np.repeat(np.median(lines.reshape(-1, 128), axis=1), 128)
-    peaks = (lines == scipy.ndimage.maximum_filter1d(lines, 33, mode="wrap")) & (lines > 14 * around)
+    peaks = (lines == scipy.ndimage.maximum_filter1d(lines, 33, mode="wrap")) & (
+        lines > 14 * around
+    )
 
     tones = []
     for peak in sorted(np.flatnonzero(peaks), key=lambda k: -lines[k]):
@@ -73,7 +75,10 @@ def _acquire(samples: Samples, segments: Samples, frequency: float, level: float
     first = stretches(samples[: segments.shape[1]]) if frequency else means.ravel()
     if not frequency:  # keyed signals at 0 Hz would pull the mean away from the true offset
         first = first[abs(first) ** 2 * _TONE_GAIN < 2 * level]
-        if len(first) < max(2, means.size // 10) or abs(first.mean()) ** 2 * _TONE_GAIN < 0.2 * level:
+        if (
+            len(first) < max(2, means.size // 10)
+            or abs(first.mean()) ** 2 * _TONE_GAIN < 0.2 * level
+        ):
             return []
         spread = min(spread, np.sqrt(np.median(abs(first - first.mean()) ** 2) / 0.6))
     return [frequency, np.median(first.real), np.median(first.imag), spread, 0]
@@ -94,7 +99,7 @@ def lose_phases(tones: Floats) -> None:
     tones[:, BLOCKS_LOST] = _COASTING
 
 
-@compiled
+@compiled_unlocked
 def cancel_tones(samples: Samples, tones: Floats) -> Floats:
     """Subtract the tones in place and update their table. Returns it as each block began."""
     blocks = -(-samples.size // BLOCK)
@@ -117,7 +122,7 @@ def _cancel(parts: Floats, tone: Floats) -> None:
         stride *= step
 
     count = -(-parts.size // (2 * _STRETCH))
-    means, turn = np.empty(count, np.complex128), 1 + 0j
+    means, turn = np.empty(count, np.complex64), 1 + 0j
     for index in range(count):
         stretch = parts[2 * _STRETCH * index : 2 * _STRETCH * (index + 1)]
         real = imag = np.float32(0)
@@ -144,7 +149,7 @@ def _follow(tone: Floats, means: Samples, silent: bool) -> complex:
     """The tone's amplitude in this block, from its mean in each stretch."""
     predicted = complex(tone[REAL], tone[IMAG])
     is_dc = tone[FREQUENCY] == 0
-    gate = 3 * tone[SPREAD] + 0.05 * abs(predicted)
+    gate = max(3 * tone[SPREAD], 0.05 * abs(predicted))
     total, agreeing, absent = 0j, 0, 0
     for mean in means:
         absent += abs(mean) < 0.2 * abs(predicted) - tone[SPREAD]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..dsp import Floats, Integers, compiled
+from ..dsp import Floats, Integers, compiled, compiled_unlocked
 from .floor import LEVEL, ROWS_SEEN, follow_floor, follow_gain
 from .pieces import seed_threshold
 from .scan import find_seed, whiten
@@ -35,7 +35,7 @@ def settle(rows: Floats, floor: Floats, skirts: Floats, hot: Integers) -> None:
     hot[-1] = 0
 
 
-@compiled
+@compiled_unlocked
 def slide(
     rows: Floats, floor: Floats, skirts: Floats, hot: Integers, least: float, busy: bool
 ) -> tuple[int, int]:

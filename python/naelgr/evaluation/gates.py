@@ -80,7 +80,7 @@ def _costs(
     shipped, results = outcome(choices[SHIPPED])[0], {}
     for name, deep in choices.items():
         right, milliseconds = outcome(deep)
-        counts = np.linspace(0, len(deep), 21).astype(int) if name in trusts else []
+        counts = [len(deep) * step // 20 for step in range(21) if name in trusts]
         curve = [outcome(_least_trusted(trusts[name], count)) for count in counts]
         results[name] = {
             "accuracy": share(right),
@@ -96,4 +96,6 @@ def strongest_rows(table: Table) -> dict[str, list[int]]:
     rows, right = table["gradient_map"].sum(axis=2).argmax(axis=1), table["quick"] == table["truth"]
     size = table["gradient_map"].shape[1]
     kinds = {"right": right, "wrong": ~right}
-    return {name: np.bincount(rows[flags], minlength=size).tolist() for name, flags in kinds.items()}
+    return {
+        name: np.bincount(rows[flags], minlength=size).tolist() for name, flags in kinds.items()
+    }

@@ -49,7 +49,9 @@ def confusions(matrices: dict[str, dict[str, dict[str, int]]]) -> Figure:
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         for row, column in np.argwhere(counts):
             colour = "white" if shares[row, column] > 0.5 else "black"
-            axes.text(column, row, counts[row, column], ha="center", va="center", color=colour, size=7)
+            axes.text(
+                column, row, counts[row, column], ha="center", va="center", color=colour, size=7
+            )
         axes.set_xticks(range(len(answers)), answers, rotation=90, parse_math=False)
         axes.set_yticks(range(len(matrix)), list(matrix), parse_math=False)
         axes.set(title=title, xlabel="Answer", ylabel="Truth")

@@ -101,9 +101,9 @@ def _gates(results: Results) -> Parts:
     verdict = "a poorer gate than" if map_only.high < shipped.low else "not shown to be poorer than"
     parts: Parts = [
         "## The gate",
-        f"All cued pulses together. Each gate sends on the {gates['share_sent']:.1%} that it trusts "
-        "least. Precision and recall are of trusted answers, against PRN being right. The gradient "
-        f"map alone is {verdict} the shipped NAN, which reads PRN's scores as well.",
+        f"All cued pulses together. Each gate sends on the {gates['share_sent']:.1%} that it "
+        "trusts least. Precision and recall are of trusted answers, against PRN being right. The "
+        f"gradient map alone is {verdict} the shipped NAN, which reads PRN's scores as well.",
         _table(
             ("Gate", "AUC", "Precision", "Recall", "PRN's errors caught"),
             ((name, *row.values()) for name, row in gates["detection"].items()),

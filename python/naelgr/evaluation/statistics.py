@@ -70,6 +70,9 @@ def calibration_error(confidence: Floats, right: Flags) -> float:
 def confusion(truth: NDArray[Any], answers: NDArray[Any]) -> dict[str, dict[str, int]]:
     """For each true label, how often each answer was given."""
     return {
-        str(label): {str(a): int(n) for a, n in zip(*np.unique(answers[truth == label], return_counts=True), strict=True)}
+        str(label): {
+            str(a): int(n)
+            for a, n in zip(*np.unique(answers[truth == label], return_counts=True), strict=True)
+        }
         for label in dict.fromkeys(truth.tolist())
     }

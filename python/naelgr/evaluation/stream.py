@@ -27,7 +27,9 @@ class StreamScore(NamedTuple):
 
 def records_of(samples: Samples, classifier: Classifier) -> list[Fields]:
     """Find and label the bursts in samples, with default settings."""
-    capture = Capture(0, len(samples), lambda first, count: samples[first : first + count], STREAM_RATE)
+    capture = Capture(
+        0, len(samples), lambda first, count: samples[first : first + count], STREAM_RATE
+    )
     return list(analyze(Recording(Path("stream"), [capture]), classifier))
 
 

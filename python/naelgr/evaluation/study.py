@@ -36,7 +36,9 @@ def _progress(items: Iterable[Item], name: str, total: int) -> Iterable[Item]:
     return tqdm(items, name, total, leave=False, disable=None)
 
 
-def study_protocols(classifier: Classifier, model: ModelPath, pulses: int, seed: int) -> dict[str, Any]:
+def study_protocols(
+    classifier: Classifier, model: ModelPath, pulses: int, seed: int
+) -> dict[str, Any]:
     """Every simulated protocol, with `pulses` trials for each figure."""
     warm_up_classifier(classifier)
     cued = (
@@ -66,16 +68,23 @@ def study_protocols(classifier: Classifier, model: ModelPath, pulses: int, seed:
 def study_recordings(classifier: Classifier, recordings: Sequence[Recording]) -> dict[str, Any]:
     """The answers for the bursts that SigMF annotations label."""
     spans = labelled_spans(recordings, classifier.card.classes)
-    records = [label_span(r, classifier, span) for r, span in _progress(spans, "bursts", len(spans))]
+    records = [
+        label_span(r, classifier, span) for r, span in _progress(spans, "bursts", len(spans))
+    ]
     truth = np.array([span.label for _, span in spans])
     answers = np.array([record["modulation"] for record in records])
     right, confidence = truth == answers, np.array([record["confidence"] for record in records])
     return {
         "recordings": [recording.name for recording in recordings],
         "accuracy": share(right),
-        "by_class": {label: share(right[truth == label]) for label in dict.fromkeys(truth.tolist())},
+        "by_class": {
+            label: share(right[truth == label]) for label in dict.fromkeys(truth.tolist())
+        },
         "confusion": confusion(truth, answers),
-        "calibration": {"error": calibration_error(confidence, right), "bins": calibration(confidence, right)},
+        "calibration": {
+            "error": calibration_error(confidence, right),
+            "bins": calibration(confidence, right),
+        },
     }
 
 

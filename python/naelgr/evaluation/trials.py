@@ -64,7 +64,9 @@ def _received(burst: Samples, rng: Generator, snr_db: float, center: float) -> S
     return channel.in_noise(shift(burst, center), rng, snr_db, before, after)
 
 
-def cued(snr_db: float, index: int, rng: Generator, labels: tuple[str, ...] = PAPER_LABELS) -> Trial:
+def cued(
+    snr_db: float, index: int, rng: Generator, labels: tuple[str, ...] = PAPER_LABELS
+) -> Trial:
     """The paper's setting: one of its pulses, with the centre given."""
     pulse = paper_pulse(_in_turn(labels, index), rng)
     return Trial(cued_window(pulse, rng, snr_db), (pulse.label,), 0.0, pulse)
@@ -82,7 +84,9 @@ def repeated(index: int, rng: Generator) -> Trial:
     pulse = paper_pulse(_in_turn(_REPEATED, index), rng)
     burst = channel.paper_channel(pulse.samples(rng.uniform(2.5, 20), rng.random()), rng)
     answers = pulse.label, _CYCLIC_TWINS.get(pulse.label, pulse.label)
-    return Trial(_received(burst, rng, 0.0, rng.uniform(-0.2, 0.2)), answers, None, pulse, pulse.length)
+    return Trial(
+        _received(burst, rng, 0.0, rng.uniform(-0.2, 0.2)), answers, None, pulse, pulse.length
+    )
 
 
 def foreign(kind: str, index: int, rng: Generator) -> Trial:

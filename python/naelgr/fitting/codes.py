@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, fast_size, fft, power
+from ..dsp import Floats, Samples, compiled, compiled_unlocked, fast_size, fft, power
 from ..waveforms import phases, pulses
-from . import seeds
-from . import templates
+from . import seeds, templates
 from .correlate import TONE_REACH, as_steps, integrate, span_of
 from .frame import Fit, Frame
-from .seeds import Seeds
 from .prior import Prior, carrier_cost, choice_cost, edge_cost
+from .seeds import Seeds
 from .templates import CARRIER, END, ENERGY, RATE, SCORE, START, STEPS
 
 _FLIPPED_COST = 1.2  # nats: the textbook's sign and order are the commoner
@@ -44,13 +43,13 @@ class _Rough(NamedTuple):
     merit: float  # its score less its cost
     best: Floats
     steps: Floats
-    count: int  # of chips or segments
+    length: int  # in chips or segments
     detail: float  # about how many chips it has
     cost: float
 
 
 def _sharpest(frame: Frame, label: str, found: list[_Rough]) -> Fit | None:
-    """Refit the leaders with their sidelobes, where much of what parts a code from its twin lies."""
+    """Refit the leaders with their sidelobes, which do much to part a code from its twin."""
     found.sort(key=lambda rough: -rough.merit)
     fits = []
     for merit, best, steps, count, detail, cost in found[:2]:
@@ -67,7 +66,7 @@ def _sharpest(frame: Frame, label: str, found: list[_Rough]) -> Fit | None:
     return max(fits, key=lambda fit: fit.evidence, default=None)
 
 
-@compiled
+@compiled_unlocked
 def _sharpen(samples: Samples, steps: Floats, best: Floats, chip: float, prior: Prior) -> None:
     work, partial = templates.workspace(samples)
     origin, trial = best.copy(), best.copy()
@@ -75,7 +74,10 @@ def _sharpen(samples: Samples, steps: Floats, best: Floats, chip: float, prior: 
     best[SCORE] = -np.inf
     for early in range(-2, 3):
         for late in range(-2, 3):
-            trial[START], trial[END] = origin[START] + 0.2 * early * chip, origin[END] + 0.2 * late * chip
+            trial[START], trial[END] = (
+                origin[START] + 0.2 * early * chip,
+                origin[END] + 0.2 * late * chip,
+            )
             trial[CARRIER] = origin[CARRIER]
             templates.score(STEPS, samples, steps, trial, prior, work, partial)
             if trial[SCORE] > best[SCORE]:
@@ -111,7 +113,9 @@ def fit_polyphase(frame: Frame, lines: Seeds, label: str) -> Fit | None:
             crossing = {"Frank": 0.5 / math.sqrt(count), "P3": 0.5 / count}.get(label, 0.5)
             samples = frame.zoomed(max(256, 6 * count / frame.length + 2 * prior.carrier_slack))
             steps = _chip_steps(label, count, flipped)
-            best = _along_line(samples, steps, count, length, spread, rate, frequency, crossing, 0.7 * most, prior)
+            best = _along_line(
+                samples, steps, count, length, spread, rate, frequency, crossing, 0.7 * most, prior
+            )
             if best[SCORE] > 0.7 * most:
                 most = max(most, best[SCORE])
                 cost = _FLIPPED_COST if flipped else 0.0 if label in ("P1", "P2") else 0.35
@@ -133,14 +137,17 @@ def _lengths(
             trials.append((count, length, 1))
     if label in ("P3", "P4") and merit > _RESOLVES_ANY_LENGTH:
         by_rate, by_edges = round(chip_rate**2 / rate), round(chip_rate * frame.length)
-        for count in sorted({*range(by_rate - 2, by_rate + 3), *range(by_edges - 1, by_edges + 2)}):
+        counts = set(range(by_edges - 1, by_edges + 2))
+        if frame.prior.edge_slack * chip_rate > 0.8:  # the edges do not show how many chips
+            counts.update(range(by_rate - 2, by_rate + 3))
+        for count in sorted(counts):
             plausible = abs(count / chip_rate - frame.length) < reach + 1 / chip_rate
             if 16 <= count <= 256 and plausible and math.isqrt(count) ** 2 != count:
                 trials.append((count, count / chip_rate, 0))
     return trials
 
 
-@compiled
+@compiled_unlocked
 def _along_line(
     samples: Samples,
     steps: Floats,
@@ -169,7 +176,13 @@ def _along_line(
 
 @compiled
 def _slide(
-    samples: Samples, steps: Floats, best: Floats, stride: float, stretch: float, chip: float, prior: Prior
+    samples: Samples,
+    steps: Floats,
+    best: Floats,
+    stride: float,
+    stretch: float,
+    chip: float,
+    prior: Prior,
 ) -> None:
     """Try `best` at each multiple of `stride` along its line, also `stretch` longer and shorter."""
     work, partial = templates.workspace(samples)
@@ -177,7 +190,9 @@ def _slide(
     length, rate = origin[END] - origin[START], origin[RATE]
     reach, centring = 3 * prior.edge_slack + chip, prior.start - origin[START]
     allowed = _WORTH_TRYING + 4 * chip / min(prior.edge_slack, prior.length_slack)
-    for index in range(math.ceil((centring - reach) / stride), int((centring + reach) / stride) + 1):
+    for index in range(
+        math.ceil((centring - reach) / stride), int((centring + reach) / stride) + 1
+    ):
         late = index * stride
         carrier = origin[CARRIER] + rate * late
         if carrier_cost(prior, max(0.0, abs(carrier) - 0.7 / length)) > _WORTH_TRYING:
@@ -248,7 +263,9 @@ def _binary_carriers(frame: Frame) -> Floats:
         return np.zeros(1)
     cycles = math.ceil(1.2 * frame.bandwidth + 6)
     samples = frame.filtered(cycles, fast_size(2 * cycles))
-    first, after = span_of(len(samples), prior.start - prior.edge_slack, prior.end + prior.edge_slack)
+    first, after = span_of(
+        len(samples), prior.start - prior.edge_slack, prior.end + prior.edge_slack
+    )
     part = samples[first:after] * np.float32(1 / math.sqrt(frame.energy))
     powers = power(fft(part * part, fast_size(2 * len(samples))))
     carriers = _tones(powers, len(samples) / len(powers) / 2, prior, 1 if frame.energy > 500 else 2)
@@ -269,7 +286,7 @@ def _tones(powers: Floats, carrier_a_bin: float, prior: Prior, count: int) -> Fl
     return carriers
 
 
-@compiled
+@compiled_unlocked
 def _every_edge(
     samples: Samples, steps: Floats, carriers: Floats, early: float, late: float, prior: Prior
 ) -> Floats:
@@ -287,7 +304,9 @@ def _every_edge(
             for last in range(-ends, ends + 1):
                 start = prior.start + first * early
                 end = prior.end + (first * early if is_periodic else last * late)
-                if (first or last) and edge_cost(prior, start, end) > 3 + 2 * late / prior.edge_slack:
+                if (first or last) and edge_cost(
+                    prior, start, end
+                ) > 3 + 2 * late / prior.edge_slack:
                     continue
                 trial[START], trial[END], trial[CARRIER] = start, end, carrier
                 templates.score(STEPS, samples, steps, trial, prior, work, partial)

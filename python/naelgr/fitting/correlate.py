@@ -86,7 +86,9 @@ def accumulate(sums: Floats) -> None:
 
 
 @compiled
-def correlate_steps(sums: Floats, steps: Floats, start: float, end: float, partial: Floats) -> float:
+def correlate_steps(
+    sums: Floats, steps: Floats, start: float, end: float, partial: Floats
+) -> float:
     """Partial sums for a waveform of constant steps, and its norm.
 
     `steps` has a row for each: where it ends as a share of the pulse, the real and the imaginary

@@ -49,7 +49,9 @@ def fit_curve(frame: Frame) -> Fit | None:
 
     turns = _from_ridge(samples, spans, degree)
     for refinement in range(3):
-        turns += _phase_error(_demodulated(samples, turns), 2 * spans, degree, unwrap=refinement < 2)
+        turns += _phase_error(
+            _demodulated(samples, turns), 2 * spans, degree, unwrap=refinement < 2
+        )
     energy = abs(complex(_demodulated(samples, turns).sum())) ** 2 / len(samples)
 
     course = _basis(64, degree)[1] @ turns
@@ -63,7 +65,9 @@ def fit_curve(frame: Frame) -> Fit | None:
     score = prior.trust * energy - min(carrier_cost(prior, carrier), 3)
     found = score, energy, (first - 0.5) / len(window), (after - 0.5) / len(window), carrier
     cost = (degree - 1) * math.log(1.5 * frame.sharpness(energy)) + math.log(abs(cycles)) + 2
-    return frame.fit("NLFM" if bend > _LEAST_BEND else "LFM", found, cost, {"sweep": cycles / length})
+    return frame.fit(
+        "NLFM" if bend > _LEAST_BEND else "LFM", found, cost, {"sweep": cycles / length}
+    )
 
 
 def _spectrogram(samples: Samples, spans: int) -> Floats:
@@ -90,7 +94,10 @@ def _from_ridge(samples: Samples, spans: int, degree: int) -> Floats:
     rising, falling = _rising_ridge(cells), _rising_ridge(cells[::-1].copy())[::-1]
     rows = np.arange(spans)
     ridge = rising if cells[rows, rising].sum() > cells[rows, falling].sum() else falling
-    course, strengths = (ridge / cells.shape[1] - 0.5) * len(samples), cells[rows, ridge].astype(float)
+    course, strengths = (
+        (ridge / cells.shape[1] - 0.5) * len(samples),
+        cells[rows, ridge].astype(float),
+    )
     slopes, weights = _basis(spans, degree)[1], strengths
     for _ in range(2):
         turns = _solve(slopes, course, weights)
@@ -134,8 +141,12 @@ def _series(coefficients: Floats, points: int) -> Floats:
 
 def _phase_error(residual: Samples, points: int, degree: int, unwrap: bool) -> Floats:
     """What is left of the phase, as Legendre coefficients in cycles."""
-    sums = np.add.reduceat(residual, (np.arange(points) * len(residual) / points + 0.5).astype(np.intp))
+    sums = np.add.reduceat(
+        residual, (np.arange(points) * len(residual) / points + 0.5).astype(np.intp)
+    )
     guide = np.convolve(sums, [0.5, 1, 0.5], "same") if unwrap else np.full(points, sums.sum())
-    angles = np.angle(guide[0]) + np.r_[0, np.cumsum(np.angle(guide[1:] * guide[:-1].conj()))]
+    angles: Floats = (
+        np.angle(guide[0]) + np.r_[0, np.cumsum(np.angle(guide[1:] * guide[:-1].conj()))]
+    )
     angles += np.angle(sums * guide.conj())
     return _solve(_basis(points, degree)[0], angles / (2 * np.pi), abs(sums).astype(float))

@@ -73,7 +73,9 @@ class Frame:
         if sighting.carrier_error is not None and not doubtful:
             carrier_slack = sighting.carrier_error * size + 0.1
         # The measured centre was itself a search of the whole band.
-        self._carriers = size * sighting.decimation if sighting.carrier_error is None else 2 * carrier_slack
+        self._carriers = (
+            size * sighting.decimation if sighting.carrier_error is None else 2 * carrier_slack
+        )
         self.energy, self.least_energy, self.energy_evidence = self._measured(sighting, cells)
         free = 1.0 if sighting.cut_short or doubtful else 0.0
         self.prior = Prior(
@@ -132,13 +134,13 @@ class Frame:
         kept = min(round(2 * reach), self.size)
         samples = self.filtered(kept, fast_size(kept))
         scale = len(samples) / self.size
-        first, after = (round((edge - self.first) * scale) for edge in (sighting.start, sighting.end))
+        first, after = (
+            round((edge - self.first) * scale) for edge in (sighting.start, sighting.end)
+        )
         noise = kept * max(after - first, 1) / len(samples)
         energy = max(_energy(samples[first : max(after, first + 1)]) - noise, 1.0)
         least = max(energy - 1.5 * math.sqrt(2 * energy + noise + (0.04 * noise) ** 2), 0.0)
         return energy, least, excess_evidence(cells + least, cells)
-
-
 
 
 @compiled

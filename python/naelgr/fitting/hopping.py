@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, Integers, Samples, compiled, fast_size, plan
+from ..dsp import Floats, Integers, Samples, compiled, compiled_unlocked, fast_size, plan
 from ..waveforms import phases, pulses
 from . import templates
 from .correlate import span_of
@@ -58,7 +58,9 @@ def _fit_count(frame: Frame, samples: Samples, count: int, to_beat: float) -> Fi
     elif prior.edge_slack * count > 0.15 * frame.length and count in pulses.PAPER_HOP_COUNTS:
         edges = [(-nudge, -nudge), (-nudge, nudge), (nudge, -nudge), (nudge, nudge)]
     spans = np.add(edges, (prior.start, prior.end))
-    size = fast_size(2 * (frame.length + 2 * nudge * (not frame.is_periodic)) * len(samples) / count + 2)
+    size = fast_size(
+        2 * (frame.length + 2 * nudge * (not frame.is_periodic)) * len(samples) / count + 2
+    )
     transform = plan((len(spans) * count, size))
     _hop_samples(samples, spans, transform.input_array)
     transform.execute()
@@ -99,13 +101,15 @@ def _hop_samples(samples: Samples, spans: Floats, out: Samples) -> None:
     for row in range(len(out)):
         start, end = spans[row // count]
         length = (end - start) / count
-        first, after = span_of(samples.size, start + row % count * length, start + (row % count + 1) * length)
+        first, after = span_of(
+            samples.size, start + row % count * length, start + (row % count + 1) * length
+        )
         gain = np.float32(1 / math.sqrt(max(after - first, 1)))
         for n in range(min(after - first, out.shape[1])):
             out[row, n] = samples[first + n] * gain
 
 
-@compiled
+@compiled_unlocked
 def _search(
     spectra: Samples,
     spans: Floats,
@@ -116,9 +120,10 @@ def _search(
     least: float,
     prior: Prior,
 ) -> tuple[Integers, Floats, bool]:
-    """The best order, its candidate, and whether it is a usual one. No order if none has `least`."""
+    """The best order, its candidate and whether it is usual. No order if none has `least`."""
     count, size = usual.shape[1], spectra.shape[1]
-    best, best_order, is_usual = -np.inf, np.zeros(0, np.int64), False
+    best, is_usual = -np.inf, False
+    best_order: Integers = np.zeros(0, np.int64)
     trial = templates.candidate(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     powers, by_tone = np.empty((count, size), np.float32), np.empty((count, count))
     for index, (start, end) in enumerate(spans):
@@ -152,7 +157,9 @@ def _search(
 
 
 @compiled
-def _combs(powers: Floats, bin_width: float, narrowest: float, anchors: int, prior: Prior) -> Floats:
+def _combs(
+    powers: Floats, bin_width: float, narrowest: float, anchors: int, prior: Prior
+) -> Floats:
     """Rows of value, centre and spacing in bins, for the combs whose teeth hold the most."""
     count, size = powers.shape
     strongest = powers[0].copy()
@@ -212,12 +219,15 @@ def _assigned(by_tone: Floats) -> Integers:
     for _ in range(2):
         for a in range(count):
             for b in range(a):
-                if by_tone[a, order[b]] + by_tone[b, order[a]] > by_tone[a, order[a]] + by_tone[b, order[b]]:
+                if (
+                    by_tone[a, order[b]] + by_tone[b, order[a]]
+                    > by_tone[a, order[a]] + by_tone[b, order[b]]
+                ):
                     order[a], order[b] = order[b], order[a]
     return order
 
 
-@compiled
+@compiled_unlocked
 def _polish(samples: Samples, order: Integers, best: Floats, prior: Prior) -> None:
     hop = (best[END] - best[START]) / len(order)
     moves = np.zeros((4, 8))

@@ -39,7 +39,9 @@ def find_lines(frame: Frame, complete: bool, steepest: float) -> Lines:
         span = min(max(usual + prior.carrier_slack, span * frame.shows_band), frame.size)
         width = max(usual / 2, width * frame.shows_band)
     samples = frame.zoomed(span)
-    first, after = span_of(len(samples), prior.start - prior.edge_slack, prior.end + prior.edge_slack)
+    first, after = span_of(
+        len(samples), prior.start - prior.edge_slack, prior.end + prior.edge_slack
+    )
     step = _RATE_STEP / frame.length**2
 
     rate, clarity = (0.0, 0.0) if frame.is_faint else _likeliest_rate(samples, frame)
@@ -51,7 +53,7 @@ def find_lines(frame: Frame, complete: bool, steepest: float) -> Lines:
     rates = np.concatenate([rates, -rates])
 
     size = fast_size(max(len(samples), 1.7 * frame.length * len(samples)))
-    batch = min(_BATCH, max(1, (1 << 16) // size))
+    batch = min(_BATCH, max(1, (1 << 15) // size))
     transform, energies = plan((batch, size)), np.empty((len(rates), size), np.float32)
     middle, gain = (prior.start + prior.end) / 2, 1 / max(after - first, 1)
     for row in range(0, len(rates), batch):
@@ -102,7 +104,9 @@ def _strongest_slope(spectra: Samples, lags: Floats) -> tuple[float, float]:
 
 
 @compiled
-def _dechirp(samples: Samples, first: int, after: int, middle: float, rates: Floats, out: Samples) -> None:
+def _dechirp(
+    samples: Samples, first: int, after: int, middle: float, rates: Floats, out: Samples
+) -> None:
     part, tick = samples[first:after], 1 / samples.size
     origin = first * tick - middle
     for row in range(len(rates)):
@@ -130,7 +134,7 @@ def _peaks(energies: Floats, bin_width: float) -> Floats:
     most = np.int32(0)
     for bits in flat.view(np.int32):
         most = np.int32(max(most, bits))
-    top = np.int32(most).view(np.float32)
+    top = float(np.int32(most).view(np.float32))
     least = np.float32(min(0.6 * top, max(0.2 * top, math.log(flat.size) - 6.8)))
     found = []
     for first in range(0, flat.size, 32):
@@ -151,5 +155,3 @@ def _peaks(energies: Floats, bin_width: float) -> Floats:
     for index, peak in enumerate(found):
         peaks[index] = peak
     return peaks
-
-

@@ -15,7 +15,7 @@ _LEAST_CYCLES = 4.0  # of the bandwidth in a period
 
 
 def fold(frame: Frame) -> tuple[Sighting, float] | None:
-    """Two periods, each the mean of all, and the period as a share of the window; if there is one."""
+    """Two periods, each the mean of all, and the period as a share of the window, if any."""
     window = frame.zoomed(_OVERSAMPLING * frame.bandwidth)
     first, after = span_of(len(window), frame.prior.start, frame.prior.end)
     samples = window[first:after]

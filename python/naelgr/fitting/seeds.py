@@ -33,7 +33,13 @@ class Seeds:
 
 @compiled
 def _seeds(
-    rates: Floats, energies: Floats, bin_width: float, peaks: Floats, pattern: int, prior: Prior, count: int
+    rates: Floats,
+    energies: Floats,
+    bin_width: float,
+    peaks: Floats,
+    pattern: int,
+    prior: Prior,
+    count: int,
 ) -> Floats:
     length = prior.end - prior.start
     is_code, is_pair = pattern in (CODED, PARALLEL), pattern > CODED
@@ -50,7 +56,9 @@ def _seeds(
             gain, partner = -beyond(frequency, slack, 0.3 * slack), 0.0
             if is_pair:
                 other = row if pattern == PARALLEL else (row + len(rates) // 2) % len(rates)
-                gain, partner = _partner(energies[other], bin_width, pattern, prior, rate, frequency, side)
+                gain, partner = _partner(
+                    energies[other], bin_width, pattern, prior, rate, frequency, side
+                )
                 if gain > 0 and pattern != PARALLEL:  # a nearly level line is its own mirror image
                     gain *= min(1.0, cycles / 20)
             if gain > -_WORTH_TRYING:
@@ -69,7 +77,11 @@ def _seeds(
             other_rate = found[n, SEED_RATE]
             if abs(other_rate - rate) * length**2 < 3.6 and same * length < 1.5:
                 found[n, MERIT] = -np.inf
-            if is_pair and abs(abs(other_rate) - abs(rate)) * length**2 < 3.6 and swapped * length < 1.5:
+            if (
+                is_pair
+                and abs(abs(other_rate) - abs(rate)) * length**2 < 3.6
+                and swapped * length < 1.5
+            ):
                 found[n, MERIT] = -np.inf
         if pattern == CODED:
             line = energies[int(chosen[taken, _ROW])]
@@ -78,7 +90,9 @@ def _seeds(
 
 
 @compiled
-def _alias_offset(energies: Floats, bin_width: float, rate: float, frequency: float, prior: Prior) -> float:
+def _alias_offset(
+    energies: Floats, bin_width: float, rate: float, frequency: float, prior: Prior
+) -> float:
     """Chips repeat a line one chip rate above and below it."""
     expected = abs(rate) * (prior.end - prior.start)
     reach = abs(rate) * min(3 * prior.edge_slack, 2 * prior.length_slack) + 1.5
@@ -96,7 +110,13 @@ def _alias_offset(energies: Floats, bin_width: float, rate: float, frequency: fl
 
 @compiled
 def _partner(
-    energies: Floats, bin_width: float, pattern: int, prior: Prior, rate: float, frequency: float, side: int
+    energies: Floats,
+    bin_width: float,
+    pattern: int,
+    prior: Prior,
+    rate: float,
+    frequency: float,
+    side: int,
 ) -> tuple[float, float]:
     """The best second line: what it adds to the merit, and its frequency."""
     length, steepness = prior.end - prior.start, abs(rate)
@@ -116,7 +136,9 @@ def _partner(
     high = min(frequency + gap + 3 * gap_slack, 2 * (center + 2.5 * center_slack) - frequency)
     edge = energies.size // 2 - 1
     best, partner = -np.inf, 0.0
-    for n in range(max(math.ceil(low / bin_width), -edge), min(math.floor(high / bin_width), edge) + 1):
+    for n in range(
+        max(math.ceil(low / bin_width), -edge), min(math.floor(high / bin_width), edge) + 1
+    ):
         gain, trial = prior.trust * energies[n], n * bin_width
         if gain > best:
             gain -= beyond(trial - frequency - gap, gap_slack, 0.5 * gap_slack)

@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, fast_size, fft, power
-from . import seeds
-from . import templates
+from ..dsp import Floats, Samples, compiled, compiled_unlocked, fast_size, fft, power
+from . import seeds, templates
 from .frame import Fit, Frame
-from .seeds import FREQUENCY, PARTNER, SEED_RATE, Seeds
 from .prior import Prior, carrier_cost, search_cost, sweep_cost
+from .seeds import FREQUENCY, PARTNER, SEED_RATE, Seeds
 from .templates import CARRIER, END, ENERGY, NO_TABLE, PHASE, RATE, SCORE, START, VERTEX
 
 _LEAST_SWEEP = {"LFM": 4.0, "TriLFM": 12.0, "T3": 5.0, "T4": 5.0}  # cycles a pulse
@@ -45,12 +44,16 @@ def fit_sweep(frame: Frame, lines: Seeds, label: str) -> Fit | None:
         edge = frame.edges_cost(4 / sharpness**2)
         if label == "LFM":
             # The line may lie anywhere that its centre or its edges allow.
-            cost += edge + math.log(2) + search_cost(abs(rate) * prior.edge_slack, prior.carrier_slack)
+            cost += (
+                edge + math.log(2) + search_cost(abs(rate) * prior.edge_slack, prior.carrier_slack)
+            )
         else:  # one edge gives way to the vertex, which the two lines fix sharply
             vertex = search_cost(2.5 * prior.edge_slack, 1 / (abs(rate) * frame.length * sharpness))
             cost += edge / 2 + vertex + math.log(2 if label == "TriLFM" else sharpness)
         found = score, energy, start, end, templates.band_center(kind, trial, start, end)
-        fits.append(frame.fit(label, found, cost, {"sweep": abs(sweep) if label in ("T3", "T4") else sweep}))
+        fits.append(
+            frame.fit(label, found, cost, {"sweep": abs(sweep) if label in ("T3", "T4") else sweep})
+        )
     return max(fits, key=lambda fit: fit.evidence, default=None)
 
 
@@ -85,7 +88,9 @@ def _from_seed(kind: int, seed: Floats, prior: Prior) -> Floats:
         late = -seed[FREQUENCY] / rate if prior.length_slack < 1 else 0.0
         late = min(max(late, -length / 2), length / 2)
         carrier = seed[FREQUENCY] + rate * late
-        return templates.candidate(prior.start + late, prior.end + late, carrier, rate, middle + late, 0.0)
+        return templates.candidate(
+            prior.start + late, prior.end + late, carrier, rate, middle + late, 0.0
+        )
     crossing = (seed[FREQUENCY] + seed[PARTNER]) / 2
     vertex = middle - (seed[FREQUENCY] - seed[PARTNER]) / (2 * rate)
     rate = abs(rate) * (-1 if kind == templates.TRIANGLE and crossing > 0 else 1)
@@ -95,7 +100,7 @@ def _from_seed(kind: int, seed: Floats, prior: Prior) -> Floats:
     return templates.candidate(prior.start, prior.end, crossing, rate, vertex, 0.0)
 
 
-@compiled
+@compiled_unlocked
 def _polish(kind: int, samples: Samples, best: Floats, prior: Prior) -> None:
     length = prior.end - prior.start
     rate, moves = best[RATE], np.zeros((3, 8))
@@ -105,7 +110,11 @@ def _polish(kind: int, samples: Samples, best: Floats, prior: Prior) -> None:
         return
     moves[1, VERTEX] = 0.25 / (length * rate)
     if kind == templates.TRIANGLE:
-        moves[0, RATE], moves[0, CARRIER], moves[1, VERTEX] = 4 * step, -step * length, 0.5 / (length * rate)
+        moves[0, RATE], moves[0, CARRIER], moves[1, VERTEX] = (
+            4 * step,
+            -step * length,
+            0.5 / (length * rate),
+        )
         templates.climb(kind, samples, NO_TABLE, best, moves[:2], 4, prior)
         return
     # Each move leaves the others' effect on the middle of the pulse alone.

@@ -34,7 +34,9 @@ def band_center(kind: int, trial: Floats, start: float, end: float) -> float:
 
 
 @compiled
-def _demodulate(kind: int, samples: Samples, trial: Floats, first: int, after: int, out: Floats) -> None:
+def _demodulate(
+    kind: int, samples: Samples, trial: Floats, first: int, after: int, out: Floats
+) -> None:
     """Samples times a quadratic waveform's conjugate, and its power, each one place on in `out`."""
     tick = 1 / samples.size
     origin = first * tick - trial[VERTEX]
@@ -83,7 +85,13 @@ def _hop_energy(samples: Samples, order: Floats, trial: Floats) -> float:
 
 @compiled
 def score(
-    kind: int, samples: Samples, table: Floats, trial: Floats, prior: Prior, work: Floats, partial: Floats
+    kind: int,
+    samples: Samples,
+    table: Floats,
+    trial: Floats,
+    prior: Prior,
+    work: Floats,
+    partial: Floats,
 ) -> None:
     """Fill in a candidate's score and energy, and move it to the best carrier nearby.
 
@@ -129,7 +137,13 @@ def workspace(samples: Samples) -> tuple[Floats, Floats]:
 
 @compiled
 def climb(
-    kind: int, samples: Samples, table: Floats, best: Floats, moves: Floats, rounds: int, prior: Prior
+    kind: int,
+    samples: Samples,
+    table: Floats,
+    best: Floats,
+    moves: Floats,
+    rounds: int,
+    prior: Prior,
 ) -> None:
     """Improve `best` along each row of `moves` in turn, with steps that halve every round."""
     work, partial = workspace(samples)

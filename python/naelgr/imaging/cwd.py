@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, plan
+from ..dsp import Floats, Samples, compiled, compiled_unlocked, plan
 
 
 def choi_williams(samples: Samples, rows: int, columns: int, sigma: float) -> Floats:
@@ -34,13 +34,13 @@ def choi_williams(samples: Samples, rows: int, columns: int, sigma: float) -> Fl
 def _kernel(lags: int, columns: int, samples_a_column: int, sigma: float) -> Samples:
     """exp(-(μ - t)² σ / 4τ²) with unit area, carried into the ambiguity plane."""
     tau = np.maximum(2 * np.arange(lags)[:, None], 1e-9)
-    distance = np.fft.fftfreq(2 * columns) * 2 * columns * samples_a_column
+    distance = np.fft.fftfreq(2 * columns, 1 / (2 * columns * samples_a_column))
     weights = np.exp(-(distance**2) * sigma / (4 * tau**2))
     weights /= weights.sum(axis=1, keepdims=True)
     return (np.fft.fft(weights).real / (2 * columns * samples_a_column)).astype(np.complex64)
 
 
-@compiled
+@compiled_unlocked
 def _lag_products(samples: Samples, out: Samples) -> None:
     """y(μ + τ/2) y*(μ - τ/2), summed within each column."""
     lags, columns = out.shape[0], out.shape[1] // 2

@@ -52,7 +52,9 @@ class Imager:
                 channel = earlier
         if mark.goes_on:
             self._unfinished.append((fields["end_offset"], channel))
-        burst = cut_burst(window, place, band, channel, fields, mark.tuning, mark.follows, mark.goes_on)
+        burst = cut_burst(
+            window, place, band, channel, fields, mark.tuning, mark.follows, mark.goes_on
+        )
         burst.image = image
         return burst
 

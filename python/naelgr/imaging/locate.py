@@ -51,7 +51,9 @@ def locate(
     return Place(start, end, noise, room, center)
 
 
-def _edges(window: Samples, noise: Floats, center: float | None, room: tuple[float, float]) -> tuple[int, int]:
+def _edges(
+    window: Samples, noise: Floats, center: float | None, room: tuple[float, float]
+) -> tuple[int, int]:
     length = len(window)
     spectrum = fft(window, fast_size(length + length // 16))
     size = len(spectrum)
@@ -62,7 +64,9 @@ def _edges(window: Samples, noise: Floats, center: float | None, room: tuple[flo
     count = fast_size(min(2 * kept, size))
     powers = power(zoom(spectrum, round(band.center * size), kept, count))
     inside = powers[: max(1, round(length * count / size))]
-    first, after = find_edges(inside / np.float32(noise[0] * kept / size), kept / count, _EDGE_DOUBT)
+    first, after = find_edges(
+        inside / np.float32(noise[0] * kept / size), kept / count, _EDGE_DOUBT
+    )
     if band.energy < 60 + 3 * np.sqrt(kept):
         return 0, length  # too faint to overrule the caller's own cut
     end = length if after == len(inside) else round(after * size / count)

@@ -29,7 +29,9 @@ def checked_samples(samples: ArrayLike) -> Samples:
             f"one burst can have up to {LONGEST_WINDOW:,} samples, not {array.size:,}; "
             "use `naelgr analyze` or the blocks for a longer recording"
         )
-    window = np.ascontiguousarray(array if array.dtype.kind == "c" else analytic(array), np.complex64)
+    window = np.ascontiguousarray(
+        array if array.dtype.kind == "c" else analytic(array), np.complex64
+    )
     if not power(window).max() < 1e28:
         raise InputError("samples must be finite and below 1e14, but some are NaN or too large")
     return window
@@ -50,7 +52,9 @@ def burst_in_window(
     """
     rate = positive("sample_rate", sample_rate)
     center = None if offset is None else in_range("offset", offset, -rate / 2, rate / 2) / rate
-    place = locate(window, center, UPPER_HALF if one_sided and room == WHOLE_BAND else room, one_sided)
+    place = locate(
+        window, center, UPPER_HALF if one_sided and room == WHOLE_BAND else room, one_sided
+    )
     band, image = band_and_image(window, place, recipe)
     fields = {
         "start_offset": place.start,

@@ -30,7 +30,12 @@ def analyze(
     """The record of each burst, in the order that they end. `advance` hears of samples read."""
     first = recording.captures[0]
     tagger = Tagger(
-        first.sample_rate, first.frequency, false_alarms_per_hour, limits, recording.name, LONGEST_LEARNING
+        first.sample_rate,
+        first.frequency,
+        false_alarms_per_hour,
+        limits,
+        recording.name,
+        LONGEST_LEARNING,
     )
     imager, history = Imager(classifier.card.image), SlidingBuffer("complex64")
 
@@ -65,7 +70,9 @@ def classify(recording: Recording, classifier: Classifier, offset: float | None 
             f"{recording.path} has {recording.length:,} samples, and one burst can have up to "
             f"{LONGEST_WINDOW:,}; use `naelgr analyze` to find the bursts in it"
         )
-    burst = marked_burst(recording, classifier, Annotation(0, recording.length), offset, LONGEST_WINDOW)
+    burst = marked_burst(
+        recording, classifier, Annotation(0, recording.length), offset, LONGEST_WINDOW
+    )
     return burst.fields | classifier.label([burst])[0]
 
 
@@ -101,7 +108,12 @@ def marked_burst(
     copy_finite(window, window)
     rate = capture.sample_rate
     burst = burst_in_window(
-        window, rate, classifier.card.image, offset, span.room(capture) or WHOLE_BAND, recording.one_sided
+        window,
+        rate,
+        classifier.card.image,
+        offset,
+        span.room(capture) or WHOLE_BAND,
+        recording.one_sided,
     )
     burst.fields |= {"source": recording.name, "burst_id": 0, "cut_short": end < span.end}
     time = sum(capture.time) + (span.start - capture.start) / rate

@@ -45,7 +45,9 @@ class Classifier:
         """The fields that name each burst."""
         opinions = self.runtime.propose([b.image for b in bursts if b.image is not None])
         doubted = [n for n, opinion in enumerate(opinions) if self.distrusts(opinion)]
-        refined = dict(zip(doubted, self.runtime.refine([opinions[n] for n in doubted]), strict=True))
+        refined = dict(
+            zip(doubted, self.runtime.refine([opinions[n] for n in doubted]), strict=True)
+        )
         return [
             self.decide(burst, opinion, refined.get(n))
             for n, (burst, opinion) in enumerate(zip(bursts, opinions, strict=True))

@@ -110,7 +110,7 @@ def _decide(frame: Frame, fits: list[Fit], shares: Mapping[str, float]) -> Verdi
     foreign = _foreign_odds(frame, list(best_fits.values()), shares)
     *radar, unknown, nothing = _normalised([*odds, foreign, _NOTHING_THERE])
 
-    # Where nothing stands out of the noise there may yet be a pulse, and the networks' guess stands.
+    # Where nothing stands out there may yet be a pulse, and the networks' guess stands.
     weights = {label: 0.5 * nothing * share for label, share in shares.items()} | {UNKNOWN: unknown}
     for label, share in _among_classes(frame, best_fits, shares).items():
         weights[label] = weights.get(label, 0.0) + sum(radar) * share
@@ -128,7 +128,7 @@ def _odds(fit: Fit, shares: Mapping[str, float]) -> float:
 
 
 def _foreign_odds(frame: Frame, fits: list[Fit], shares: Mapping[str, float]) -> float:
-    """Any waveform explains a part of any signal, so a radar class has to explain more than that."""
+    """Any waveform explains a part of any signal, so a radar class has to explain more."""
     needed = 0.45 + 0.3 * shares.get(UNKNOWN, 0.0)
     if fits and max(fits, key=lambda fit: fit.evidence).label == "CW":
         needed = max(needed, 0.7)  # keyed signals leave much in their carrier

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from ..burst import Burst, Fields
 from ..dsp import decibels, shift
 from ..fields import PIECE
@@ -62,7 +60,7 @@ def _edges_and_level(fields: Fields, sighting: Sighting, fit: Fit, frame: Frame)
     tolerance = 0.01 * (sighting.end - sighting.start) if frame.energy > _ENERGY_IS_BETTER else 0.0
     edges = []
     for measured, fitted in ((sighting.start, fit.start), (sighting.end, fit.end)):
-        place = float(np.clip(frame.first + fitted * frame.size + 0.5, 0, len(sighting.samples)))
+        place = min(max(frame.first + fitted * frame.size + 0.5, 0), len(sighting.samples))
         edges.append(measured if abs(place - measured) < tolerance else place)
     start, end = edges
     if (start, end) == (sighting.start, sighting.end) and tolerance:

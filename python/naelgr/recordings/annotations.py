@@ -23,9 +23,13 @@ _NOT_CARRIED = ("dataset", "trailing_bytes", "num_channels", "metadata_only", "e
 _COPY_CHUNK = 1 << 20
 
 
-def annotation(fields: Fields, start: int, count: int, mirror: float | None = None) -> dict[str, Any]:
+def annotation(
+    fields: Fields, start: int, count: int, mirror: float | None = None
+) -> dict[str, Any]:
     """A record as an annotation. `mirror` is the tuning of a file whose spectrum is inverted."""
-    center = fields["center_frequency"] if mirror is None else 2 * mirror - fields["center_frequency"]
+    center = (
+        fields["center_frequency"] if mirror is None else 2 * mirror - fields["center_frequency"]
+    )
     comment = f"SNR {fields['snr_db']:.1f} dB"
     if "modulation" in fields:
         comment = f"{fields['modulation']}, confidence {fields['confidence']:.2f}, {comment}"
@@ -112,18 +116,26 @@ class AnnotationLog:
         """The input's own metadata and annotations, brought up to today's SigMF."""
         old = recording.metadata.get("global", {})
         dropped = _NOT_CARRIED if recording.plain else (*_NOT_CARRIED, "sha512")
-        header = {key: value for key, value in old.items() if key.removeprefix("core:") not in dropped}
+        header = {
+            key: value for key, value in old.items() if key.removeprefix("core:") not in dropped
+        }
         header |= _header(self._provide_samples(recording), recording.captures[0].sample_rate)
         entries = recording.metadata.get("captures") or []
         by_start = {entry.get("core:sample_start", 0): entry for entry in entries}
-        captures = [_capture(capture, recording.first_index, by_start) for capture in recording.captures]
+        captures = [
+            _capture(capture, recording.first_index, by_start) for capture in recording.captures
+        ]
         annotations = recording.metadata.get("annotations", [])
         for entry in annotations:
             self._add(entry)
         listed = old.get("core:extensions")
         extensions = {each["name"]: each for each in listed} if isinstance(listed, list) else {}
         for section in (header, *captures, *annotations):
-            for name in {key.partition(":")[0] for key in section} - {"core", "naelgr", *extensions}:
+            for name in {key.partition(":")[0] for key in section} - {
+                "core",
+                "naelgr",
+                *extensions,
+            }:
                 extensions[name] = {"name": name, "version": "0.0.0", "optional": True}
         header["core:extensions"] = [*(extensions | {"naelgr": _EXTENSION}).values()]
         return {"global": header, "captures": captures}

@@ -68,9 +68,11 @@ def _headers(file: Path, inline: bool) -> Iterator[dict[str, Any]]:
                 extra = stream.read(header["strt"] - _HEADER_BYTES)
                 if len(extra) < header["strt"] - _HEADER_BYTES:
                     return
-                header = (extra and pmt.to_python(pmt.deserialize_str(extra)) or {}) | header
+                header = ((extra and pmt.to_python(pmt.deserialize_str(extra))) or {}) | header
             except (RuntimeError, ValueError, TypeError, KeyError) as error:
-                raise InputError(f"{file} has a damaged header near byte {stream.tell()}") from error
+                raise InputError(
+                    f"{file} has a damaged header near byte {stream.tell()}"
+                ) from error
             stream.seek(header["bytes"] * inline, 1)
             another = stream.peek(len(_SIGNATURE) + 1)[1 : len(_SIGNATURE) + 1]
             if header["bytes"] or not another or not _SIGNATURE.startswith(another):

@@ -37,7 +37,9 @@ def readable_line(fields: Fields) -> str:
     label = "(dropped)   " if fields.get("dropped") else " " * 12
     if "modulation" in fields:
         label = f"{fields['modulation']:<7} {fields['confidence']:4.0%}"
-    notes = [f"{name}={_shown(name, value)}" for name, value in (fields.get("parameters") or {}).items()]
+    notes = [
+        f"{name}={_shown(name, value)}" for name, value in (fields.get("parameters") or {}).items()
+    ]
     notes += ["ARN"] * bool(fields.get("arn_ran")) + ["cut short"] * bool(fields.get("cut_short"))
     return (
         f"{clock}  {label} {fields['center_frequency'] / 1e6:12.4f} MHz"

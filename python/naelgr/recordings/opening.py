@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import InputError, in_range, positive
 from .file_meta import header_file, open_file_meta
 from .raw import datatype_named, open_raw
-from .recording import Recording
+from .recording import Capture, Recording
 from .sigmf_files import ARCHIVE_ENDINGS, DATA, META, open_sigmf, partner
 
 
@@ -25,7 +25,7 @@ def open_recording(
     recording.inverted = invert_spectrum
     if not recording.length:
         raise InputError(f"{recording.path} holds no samples")
-    captures = []
+    captures: list[Capture] = []
     for capture in recording.captures:
         if sample_rate is None and not capture.sample_rate:
             raise InputError(f"{recording.path} does not state its sample rate; give --rate")
@@ -60,7 +60,9 @@ def _open(path: Path, format: str | None, channel: int | None) -> Recording:
         return open_wav(path, channel)
     datatype = datatype_named(format) if format else None
     if format and not datatype:
-        raise InputError(f"unknown format {format!r}: use cf32, ci16, ci8, cu8, wav or a SigMF datatype")
+        raise InputError(
+            f"unknown format {format!r}: use cf32, ci16, ci8, cu8, wav or a SigMF datatype"
+        )
     bare_data = name.endswith(DATA) and datatype and not partner(path, META).exists()
     if name.endswith((META, DATA, *ARCHIVE_ENDINGS)) and not bare_data:
         return open_sigmf(path, datatype, channel or 0)

@@ -73,7 +73,9 @@ class Encoding:
             stored = np.frombuffer(bytearray(data[offset : offset + size]), kind)
         parts = 1 if self.is_real else 2
         stored = stored[: len(stored) - len(stored) % (parts * self.channels)]
-        values = np.ascontiguousarray(stored.reshape(-1, self.channels, parts)[:, self.channel], "f4")
+        values = np.ascontiguousarray(
+            stored.reshape(-1, self.channels, parts)[:, self.channel], "f4"
+        )
         if kind.kind != "f":
             full_scale = np.float32(2.0 ** ((self.bits or 8 * kind.itemsize) - 1))
             values /= full_scale

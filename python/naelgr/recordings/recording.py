@@ -50,7 +50,9 @@ class Annotation(NamedTuple):
         tuning = capture.frequency if abs(self.low - capture.frequency) <= rate else 0.0
         low, high = sorted(((self.low - tuning) / rate, (self.high - tuning) / rate))
         if high < -0.5 or low > 0.5:
-            raise InputError(f"the annotation at sample {self.start} lies outside the recorded band")
+            raise InputError(
+                f"the annotation at sample {self.start} lies outside the recorded band"
+            )
         margin = max((high - low) / 2, 8 / (self.end - self.start))
         return max(low - margin, -0.5), min(high + margin, 0.5)
 
@@ -97,7 +99,9 @@ class Recording:
         samples = loaded
         if self.is_real:
             # An abrupt end would click in the empty half of the band.
-            inside = np.minimum(np.arange(first, after) - capture.start, capture.end - 1 - np.arange(first, after))
+            inside = np.minimum(
+                np.arange(first, after) - capture.start, capture.end - 1 - np.arange(first, after)
+            )
             fade = np.sin(np.pi / 2 * np.minimum((inside + 1) / _FADE, 1), dtype=np.float32) ** 2
             samples = analytic(np.nan_to_num(loaded, posinf=0, neginf=0) * fade)
         samples = np.ascontiguousarray(samples[start - first : end - first], np.complex64)
@@ -113,7 +117,9 @@ class Recording:
                 edges = [entry.get(f"core:freq_{side}_edge") for side in ("lower", "upper")]
                 low, high = (None if edge is None else float(edge) for edge in edges)
             except (KeyError, TypeError, ValueError) as error:
-                raise InputError(f"{self.path}: annotation {number} is malformed: {error}") from error
+                raise InputError(
+                    f"{self.path}: annotation {number} is malformed: {error}"
+                ) from error
             if "core:sample_count" not in entry and 0 <= start < self.length:
                 end = self.capture_at(start).end
             if 0 <= start < min(end, self.length):

@@ -86,7 +86,9 @@ def _recording(
 
     starts = _starts(entries, int(header.get("core:offset", 0)))
     if starts[-1] > length or starts[-1] + int(entries[-1].get("core:length", 0)) > length:
-        log.warning("%s is truncated: its metadata describes more than its %d samples", path, length)
+        log.warning(
+            "%s is truncated: its metadata describes more than its %d samples", path, length
+        )
     captures: list[Capture] = []
     frequency, first_index = 0.0, None
     for entry, start, end in zip(entries, starts, [*starts[1:], length], strict=True):
@@ -106,7 +108,7 @@ def _recording(
 
 
 def _starts(entries: list[dict[str, Any]], first_index: int) -> list[int]:
-    """SDRangel leaves out a start of 0, and gives lengths. The first capture takes what precedes."""
+    """SDRangel leaves out a start of 0, and gives lengths. The first capture starts the file."""
     starts, following = [], 0
     for entry in entries:
         start = int(entry.get("core:sample_start", following + first_index)) - first_index

@@ -32,7 +32,12 @@ class Dataset(NamedTuple):
 
 
 def simulated(
-    card: ModelCard, count: int, seed: tuple[int, ...], file: Path, jobs: int, own: Sequence[OwnBurst] = ()
+    card: ModelCard,
+    count: int,
+    seed: tuple[int, ...],
+    file: Path,
+    jobs: int,
+    own: Sequence[OwnBurst] = (),
 ) -> Dataset:
     """`count` examples, kept in `file` so that a resumed run need not make them again.
 

@@ -38,7 +38,7 @@ class OwnBurst(NamedTuple):
 def labelled_spans(
     recordings: Sequence[Recording], classes: Sequence[str]
 ) -> list[tuple[Recording, Annotation]]:
-    """The annotations that have a label. One that names a class in any letter case takes its name."""
+    """The annotations that have a label. A class may be named in any letter case."""
     spelling = {name.casefold(): name for name in classes}
     spans = []
     for recording in recordings:
@@ -48,7 +48,9 @@ def labelled_spans(
             raise InputError(f"{recording.path} has no SigMF annotations with a core:label")
         if len(labelled) < len(annotations):
             skipped = len(annotations) - len(labelled)
-            log.warning("%s: %d annotations have no label, and are skipped", recording.path, skipped)
+            log.warning(
+                "%s: %d annotations have no label, and are skipped", recording.path, skipped
+            )
         for each in labelled:
             label = spelling.setdefault(each.label.strip().casefold(), each.label.strip())
             spans.append((recording, each._replace(label=label)))

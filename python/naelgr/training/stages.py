@@ -80,7 +80,9 @@ def _card(card: ModelCard, own: Sequence[OwnBurst], is_new: bool) -> ModelCard:
     labels = dict.fromkeys(burst.label for burst in own)
     forgotten = [name for name in card.classes if name not in (*RADAR_LABELS, UNKNOWN, *labels)]
     if forgotten and not is_new:
-        raise InputError(f"the model would forget {', '.join(forgotten)}: give their recordings too")
+        raise InputError(
+            f"the model would forget {', '.join(forgotten)}: give their recordings too"
+        )
     return replace(card, classes=tuple(dict.fromkeys([*card.classes, *labels])))
 
 
@@ -115,7 +117,9 @@ def _claim(work: Path, recipe: Recipe, ensemble: Ensemble, own: Sequence[OwnBurs
         origin.update(burst.label.encode() + burst.window.tobytes())
     stamp = work / "origin.txt"
     if stamp.exists() and stamp.read_text() != origin.hexdigest():
-        raise InputError(f"{work} holds a run of another recipe or other data; choose another --work")
+        raise InputError(
+            f"{work} holds a run of another recipe or other data; choose another --work"
+        )
     work.mkdir(parents=True, exist_ok=True)
     stamp.write_text(origin.hexdigest())
 

@@ -21,7 +21,7 @@ def unit_power(samples: Samples) -> Samples:
 def echoes(samples: Samples, rng: Generator, longest_delay: float, edge: float) -> Samples:
     """Add echoes of amplitude 0.5 and 0.25, and remove all beyond ±`edge` cycles a sample."""
     size = fast_size(len(samples) + longest_delay + 32)
-    frequency = np.fft.fftfreq(size)
+    frequency = np.fft.fftfreq(size, 1.0)
     response = np.ones(size, np.complex64)
     for amplitude in (0.5, 0.25):
         turns = rng.random() - frequency * rng.uniform(0, longest_delay)

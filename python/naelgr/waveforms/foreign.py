@@ -24,7 +24,7 @@ def foreign_burst(kind: str, rng: Generator, length: int, bandwidth: float) -> S
 
 
 def _frequencies(length: int) -> Floats:
-    return abs(np.fft.fftfreq(fast_size(length + 16)))
+    return abs(np.fft.fftfreq(fast_size(length + 16), 1.0))
 
 
 def _held(symbols: Samples | Floats, length: int, rate: float) -> Samples:

@@ -35,7 +35,9 @@ def stream(rng: Generator, count: int, snr_db: float) -> tuple[Samples, list[Sen
         pulse = paper_pulse(PAPER_LABELS[index % len(PAPER_LABELS)], rng)
         center = rng.uniform(-0.2, 0.2)
         part = channel.noise(rng, pulse.length + int(rng.integers(8000, 24_001)))
-        part[: pulse.length] += amplitude * shift(channel.paper_channel(pulse.samples(), rng), center)
+        part[: pulse.length] += amplitude * shift(
+            channel.paper_channel(pulse.samples(), rng), center
+        )
         parts.append(part)
         sent.append(Sent(pulse.label, offset, offset + pulse.length, center))
         offset += len(part)

@@ -24,7 +24,9 @@ class Scene:
         spacing: int = 16_000,
         seed: int = 0,
     ) -> None:
-        names = modulations.replace(",", " ").split() if isinstance(modulations, str) else modulations
+        names = (
+            modulations.replace(",", " ").split() if isinstance(modulations, str) else modulations
+        )
         if not len(names):
             raise InputError("modulations must name at least one waveform")
         self._labels = [one_of("a modulation", name, RADAR_LABELS) for name in names]
@@ -52,7 +54,9 @@ class Scene:
         for label in self._labels:
             pulse = paper_pulse(label, rng)
             center = rng.uniform(-0.2, 0.2)
-            emitters.append((label, center, shift(channel.paper_channel(pulse.samples(), rng), center)))
+            emitters.append(
+                (label, center, shift(channel.paper_channel(pulse.samples(), rng), center))
+            )
         for label, center, samples in itertools.cycle(emitters):
             slot = channel.noise(rng, self._spacing, 10 ** (self._noise_db / 10))
             start = (len(slot) - 3600) // 2
