@@ -55,12 +55,16 @@ def fit_curve(frame: Frame) -> Fit | None:
     energy = abs(complex(_demodulated(samples, turns).sum())) ** 2 / len(samples)
 
     course = _basis(64, degree)[1] @ turns
-    cycles = float(course[-1] - course[0]) * 64 / 63
-    if abs(cycles) < _LEAST_SWEEP or np.abs(np.diff(course)).sum() > 1.3 * abs(cycles):
+    # A polynomial strays at its very ends, where the edges are in doubt as well.
+    inner = course[4:-4]
+    if np.abs(np.diff(inner)).sum() > 1.6 * abs(inner[-1] - inner[0]):
+        return None
+    cycles = math.copysign(float(np.ptp(course)) * 64 / 63, inner[-1] - inner[0])
+    if abs(cycles) < _LEAST_SWEEP:
         return None
     straight = _basis(64, degree)[0][:, :2]
     bend = float(np.std(course - straight @ _solve(straight, course, np.ones(64)))) / abs(cycles)
-    carrier = float(course[-1] + course[0]) / 2 / length
+    carrier = float(course.max() + course.min()) / 2 / length
     # A lopsided sweep's centre is not the centre of its energy, which the imager measured.
     score = prior.trust * energy - min(carrier_cost(prior, carrier), 3)
     found = score, energy, (first - 0.5) / len(window), (after - 0.5) / len(window), carrier
@@ -94,10 +98,8 @@ def _from_ridge(samples: Samples, spans: int, degree: int) -> Floats:
     rising, falling = _rising_ridge(cells), _rising_ridge(cells[::-1].copy())[::-1]
     rows = np.arange(spans)
     ridge = rising if cells[rows, rising].sum() > cells[rows, falling].sum() else falling
-    course, strengths = (
-        (ridge / cells.shape[1] - 0.5) * len(samples),
-        cells[rows, ridge].astype(float),
-    )
+    course = (ridge.astype(float) / cells.shape[1] - 0.5) * len(samples)
+    strengths = cells[rows, ridge].astype(float)
     slopes, weights = _basis(spans, degree)[1], strengths
     for _ in range(2):
         turns = _solve(slopes, course, weights)

@@ -11,7 +11,7 @@ from .prior import Prior, carrier_cost, search_cost, sweep_cost
 from .seeds import FREQUENCY, PARTNER, SEED_RATE, Seeds
 from .templates import CARRIER, END, ENERGY, NO_TABLE, PHASE, RATE, SCORE, START, VERTEX
 
-_LEAST_SWEEP = {"LFM": 4.0, "TriLFM": 12.0, "T3": 5.0, "T4": 5.0}  # cycles a pulse
+_LEAST_SWEEP = {"LFM": 4.0, "TriLFM": 22.0, "T3": 5.0, "T4": 5.0}  # cycles a pulse
 # Each class's kind of waveform, its pattern of lines, and its usual sweep in cycles a sample.
 _CLASSES = {
     "LFM": (templates.LINE, seeds.SINGLE, (1 / 20, 1 / 8)),

@@ -14,7 +14,7 @@ from .evidence import weigh
 from .measurements import fitted_fields, sighting_of
 
 MODES = ("adaptive", "never", "always")
-LEAST_TRUST = 0.9
+LEAST_TRUST = 0.97  # of NAN: a wrong label costs more than the deep branch does
 
 
 def softmax(scores: Floats) -> Floats:

@@ -15,7 +15,7 @@ _WELL_EXPLAINED = 0.8  # of a burst's energy; with less, the search widens
 _WORTH_WIDENING = 120.0  # noise densities: in less energy, what is left over cannot be judged
 # Nats that each class's Occam factor is out by, from a logistic fit to simulated pulses.
 _CORRECTIONS = {
-    "LFM": -1.2,
+    "LFM": -1.0,
     "TriLFM": -1.5,
     "Costas": -1.1,
     "Barker": -0.6,
@@ -24,12 +24,12 @@ _CORRECTIONS = {
     "P2": 0.8,
     "P3": 2.2,
     "P4": 0.6,
-    "T1": 0.5,
+    "T2": -0.6,
     "T3": -1.3,
     "T4": -1.0,
 }
-_FIT_WEIGHT = 0.87  # from the same fit: a best match overstates its class a little
-_NETWORK_WEIGHT = 0.25  # the image and the fit see the same noise, so their evidence overlaps
+_FIT_WEIGHT = 0.85  # from the same fit: a best match overstates its class a little
+_NETWORK_WEIGHT = 0.3  # the image and the fit see the same noise, so their evidence overlaps
 _NOTHING_THERE = 1.3  # log odds of an empty window against one class
 _FOREIGN = -9.0  # and of a signal that is not radar, with the Occam factor of its band
 _DISTORTIONS = 20.0  # independent ways in which a channel or a convention bends a waveform
@@ -56,8 +56,8 @@ def weigh(sighting: Sighting, shares: Mapping[str, float], trusted: bool) -> Ver
         return Verdict(guess, shares[guess])
     frame = Frame(sighting)
     known = [label for label in RADAR_LABELS if label in shares]
-    plainly_foreign = trusted and guess == UNKNOWN
-    fits = [] if plainly_foreign else fit_classes(frame, _shortlist(shares, known, trusted))
+    plainly_foreign = trusted and guess == UNKNOWN and frame.least_energy > _WORTH_WIDENING
+    fits = [] if plainly_foreign else fit_classes(frame, _shortlist(shares, known, trusted and guess != UNKNOWN))
     if _explained(fits, frame) < _WELL_EXPLAINED and frame.least_energy > 40:
         if folded := fold(frame):
             verdict = _repeated(*folded, frame, known, _explained(fits, frame))
@@ -97,7 +97,7 @@ def _repeated(
     fits = fit_classes(frame, [label for label in known if label != "CW"], thorough=True)
     # A carrier modulated by one tone repeats too, and is much like a triangular sweep.
     tone = tone_modulated_energy(frame) / max(frame.least_energy, 1e-9)
-    if _explained(fits, frame) < max(to_beat, tone, 0.7):
+    if _explained(fits, frame) < max(to_beat, tone + 0.05, 0.7):
         return Verdict(UNKNOWN, 0.95) if tone > 0.85 else None
     verdict = _decide(frame, fits, dict.fromkeys(known, 1 / len(known)))
     return verdict._replace(period=period * whole.size) if verdict.fit else None
