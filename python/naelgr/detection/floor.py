@@ -120,7 +120,7 @@ def follow_gain(floor: Floats, rows: Floats) -> bool:
 
 def gain_step(floor: Floats, rows: Floats, tone_frequencies: Floats) -> int | None:
     """The row of the first block at which the whole band changed its level, if it did."""
-    ratios = rows / floor[LEVEL]
+    ratios = rows / floor[LEVEL].astype(float)
     by_row = np.sort(ratios, axis=1)[:, BINS // 2] / _CELL_MEDIAN
     # Bursts only ever raise rows, so the lowest show the gain.
     lowest = np.sort(by_row[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS))[:, BLOCK_ROWS // 8] / _LOW_ROW

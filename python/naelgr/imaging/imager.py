@@ -11,7 +11,7 @@ from ..detection.events import CONTEXT, LONGEST_BURST
 from ..detection.spectrogram import BINS
 from ..detection.tagger import Ended
 from ..detection.tones import cancel_tones, copy_finite, tones_moved
-from ..dsp import Samples, decibels
+from ..dsp import Samples, decibels, power
 from ..fields import PIECE
 from .band import Band
 from .cutout import Channel, channel_for, cut, padding
@@ -19,6 +19,7 @@ from .image import ImageRecipe, band_and_image
 from .locate import Place
 
 HISTORY = LONGEST_BURST + 8 * CONTEXT  # samples before a burst's end that cutting it may need
+_DEEPEST = np.float32(1e-13)  # noise, of the strongest sample: single precision shows no less
 
 
 class Imager:
@@ -41,7 +42,8 @@ class Imager:
             cancel_tones(window, tones_moved(around.tones, -before))
         # Where a receiver rolls off, faint splatter would otherwise weigh as much as the burst.
         middle = (fields["center_frequency"] - mark.tuning) / fields["input_rate"] + 0.5
-        noise = np.maximum(around.noise, around.noise[min(int(middle * BINS + 0.5), BINS - 1)])
+        least = around.noise[min(int(middle * BINS + 0.5), BINS - 1)]
+        noise = np.maximum(around.noise, max(least, _DEEPEST * power(window).max()))
         total = float(around.noise.sum()) / BINS
         place = Place(before, before + length, noise, around.room, noise_power=total)
 
@@ -78,12 +80,12 @@ def cut_burst(
     samples = cut(window, place.start - lead_in * step, after, channel, origin)
 
     noise = _noise_in(band, place)
-    power = band.energy * noise / length
+    level = band.energy * noise / length
     measured = {
         "center_frequency": tuning + channel.center * rate,
         "bandwidth": band.width * rate,
-        "snr_db": decibels(power / (place.noise_power or float(place.noise[0]))),
-        "pwr_db": decibels(power),
+        "snr_db": decibels(level / (place.noise_power or float(place.noise[0]))),
+        "pwr_db": decibels(level),
         "noise_density": decibels(noise) - decibels(rate),
         "sample_rate": rate / step,
         "lead_in": lead_in,

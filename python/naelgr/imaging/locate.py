@@ -36,7 +36,7 @@ def locate(
     frame = cells.shape[1]
     # Receivers roll off at the band's edges, and the noise there says little of the rest.
     flat = cells[:, frame // 2 + 1 if one_sided else frame // 8 : -(frame // 8)].ravel()
-    mean = float(cells.sum()) / cells.size
+    mean = float(power(window).sum()) / len(window)
     level = truncated_level(flat, float(flat.sum()) / flat.size, 3.0, 0.8428)
     level = min(level, _noise_by_envelope(window))
     noise = np.array([max(level, _QUIETEST * mean, 1e-30)])

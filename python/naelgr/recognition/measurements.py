@@ -58,9 +58,10 @@ def fitted_fields(burst: Burst, sighting: Sighting, verdict: Verdict) -> Fields:
 def _edges_and_level(fields: Fields, sighting: Sighting, fit: Fit, frame: Frame) -> Fields:
     # A strong burst's edges were measured to the sample, finer than the fit's grid.
     tolerance = 0.01 * (sighting.end - sighting.start) if frame.energy > _ENERGY_IS_BETTER else 0.0
+    last = max(len(sighting.samples) - 1 + 1 / sighting.decimation, sighting.end)
     edges = []
     for measured, fitted in ((sighting.start, fit.start), (sighting.end, fit.end)):
-        place = min(max(frame.first + fitted * frame.size + 0.5, 0), len(sighting.samples))
+        place = min(max(frame.first + fitted * frame.size + 0.5, 0), last)
         edges.append(measured if abs(place - measured) < tolerance else place)
     start, end = edges
     if (start, end) == (sighting.start, sighting.end) and tolerance:
