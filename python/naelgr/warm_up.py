@@ -42,7 +42,8 @@ def warm_up_detection() -> None:
 @functools.cache
 def warm_up_imaging(recipe: ImageRecipe) -> None:
     """Ready the imager."""
-    burst_in_window(_samples()[19_900:22_100], 1.0, recipe)
+    for window in (_samples()[19_900:22_100], channel.noise(np.random.default_rng(0), 500)):
+        burst_in_window(window, 1.0, recipe)
 
 
 def warm_up_classifier(classifier: Classifier) -> None:

@@ -77,6 +77,9 @@ class Frame:
             size * sighting.decimation if sighting.carrier_error is None else 2 * carrier_slack
         )
         self.energy, self.least_energy, self.energy_evidence = self._measured(sighting, cells)
+        # The imager's sum may reach across the whole band, where the noise is less sure.
+        whole_band = length * sighting.decimation
+        self.least_total = sighting.energy - 4 * math.sqrt(whole_band) - 0.06 * whole_band
         free = 1.0 if sighting.cut_short or doubtful else 0.0
         self.prior = Prior(
             (start - self.first - 0.5) / size,

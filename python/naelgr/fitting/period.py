@@ -11,6 +11,7 @@ from .frame import Frame, Sighting
 _OVERSAMPLING = 3.0  # over the bandwidth, so that straight lines interpolate well
 _LEAST_MATCH = 0.5  # of a burst with itself some periods later
 _LEAST_EVIDENCE = 20.0  # nats
+_BY_CHANCE = 18.0  # nats
 _LEAST_CYCLES = 4.0  # of the bandwidth in a period
 
 
@@ -65,6 +66,9 @@ def _period(squares: Floats, signal_share: float, cells_a_sample: float, shortes
     best = matches[peak]
     evidence = (best * signal_share) ** 2 * (count - peak) * cells_a_sample
     if best < _LEAST_MATCH or evidence < _LEAST_EVIDENCE or matches[low:high].mean() > 0.5 * best:
+        return 0.0
+    # A short random signal matches itself by chance, however strong it is.
+    if -math.log(1 - min(best, 0.97) ** 2) * (count - peak) * _LEAST_CYCLES / shortest < _BY_CHANCE:
         return 0.0
     before, after = matches[peak - 1], matches[peak + 1]
     lag = peak + min(max(0.5 * (after - before) / (2 * best - before - after + 1e-12), -0.5), 0.5)

@@ -10,6 +10,7 @@ from .band import measure_band, zoom
 
 _EDGE_DOUBT = 2.5  # nats
 _CLEAR_EVIDENCE = 35.0  # nats
+_CLEAR_END = 10.0  # nats
 _QUIETEST = 1e-7  # of the window's power: the noise assumed in a noise-free window
 
 
@@ -36,9 +37,12 @@ def locate(
     frame = cells.shape[1]
     # Receivers roll off at the band's edges, and the noise there says little of the rest.
     flat = cells[:, frame // 2 + 1 if one_sided else frame // 8 : -(frame // 8)].ravel()
-    mean = float(power(window).sum()) / len(window)
+    powers = power(window)
+    mean = float(powers.sum()) / len(window)
     level = truncated_level(flat, float(flat.sum()) / flat.size, 3.0, 0.8428)
     level = min(level, _noise_by_envelope(window))
+    if level > 0.8 * mean:  # the burst may be noise itself, or fill the band like noise
+        level = min(level, _noise_at_ends(powers))
     noise = np.array([max(level, _QUIETEST * mean, 1e-30)])
     first, after = _stretch_with_signal(cells, noise[0]) if room == (-0.5, 0.5) else (0, len(cells))
     start, end = first * frame, len(window) if after == len(cells) else after * frame
@@ -105,6 +109,22 @@ def _noise_by_envelope(window: Samples) -> float:
     signal_squared = 2 * second**2 - fourth
     doubt = 8 / np.sqrt(window.size) * max(second**2 - signal_squared, 0.0)
     return second - np.sqrt(max(signal_squared - doubt, 0.0)) if signal_squared > doubt else np.inf
+
+
+@compiled
+def _noise_at_ends(powers: Floats) -> float:
+    """The level of the window's ends, if they are clearly quieter than the rest."""
+    mean, best, level = powers.mean(), _CLEAR_END, np.inf
+    for side in (powers, powers[::-1].copy()):
+        total = 0.0
+        for count in range(1, powers.size // 2):
+            total += side[count - 1]
+            ratio = total / (count * mean)
+            if count >= 8 and 1e-6 < ratio < 0.6 and side[0] > 0:
+                evidence = count * (ratio - 1 - np.log(ratio))
+                if evidence > best:
+                    best, level = evidence, ratio * mean * (1 + 1 / np.sqrt(count))
+    return level
 
 
 @compiled

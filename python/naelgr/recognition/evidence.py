@@ -32,7 +32,7 @@ _FIT_WEIGHT = 0.85  # from the same fit: a best match overstates its class a lit
 _NETWORK_WEIGHT = 0.3  # the image and the fit see the same noise, so their evidence overlaps
 _NOTHING_THERE = 1.3  # log odds of an empty window against one class
 _FOREIGN = -9.0  # and of a signal that is not radar, with the Occam factor of its band
-_DISTORTIONS = 20.0  # independent ways in which a channel or a convention bends a waveform
+_DISTORTIONS = 60.0  # independent ways in which a channel or a convention bends a waveform
 _HOP_FREEDOM = 1.2  # free hops absorb such bends, so what they still leave counts for more
 _PHASE_NOISE = 7e-7  # of the energy a sample that a real oscillator takes from any fit
 
@@ -57,7 +57,11 @@ def weigh(sighting: Sighting, shares: Mapping[str, float], trusted: bool) -> Ver
     frame = Frame(sighting)
     known = [label for label in RADAR_LABELS if label in shares]
     plainly_foreign = trusted and guess == UNKNOWN and frame.least_energy > _WORTH_WIDENING
-    fits = [] if plainly_foreign else fit_classes(frame, _shortlist(shares, known, trusted and guess != UNKNOWN))
+    fits = (
+        []
+        if plainly_foreign
+        else fit_classes(frame, _shortlist(shares, known, trusted and guess != UNKNOWN))
+    )
     if _explained(fits, frame) < _WELL_EXPLAINED and frame.least_energy > 40:
         if folded := fold(frame):
             verdict = _repeated(*folded, frame, known, _explained(fits, frame))
@@ -129,10 +133,16 @@ def _odds(fit: Fit, shares: Mapping[str, float]) -> float:
 
 def _foreign_odds(frame: Frame, fits: list[Fit], shares: Mapping[str, float]) -> float:
     """Any waveform explains a part of any signal, so a radar class has to explain more."""
-    needed = 0.45 + 0.3 * shares.get(UNKNOWN, 0.0)
-    if fits and max(fits, key=lambda fit: fit.evidence).label == "CW":
-        needed = max(needed, 0.7)  # keyed signals leave much in their carrier
-    evidence = min(frame.energy_evidence, needed * frame.least_energy * _coherence(frame))
+    # The fewer cells a signal has, the more of it some waveform matches by chance.
+    by_chance = min(max(0.3 + 14 / (frame.bandwidth * frame.length), 0.45), 0.62)
+    needed = (by_chance + 0.25 * shares.get(UNKNOWN, 0.0)) * frame.least_energy
+    is_carrier = fits and max(fits, key=lambda fit: fit.evidence).label == "CW"
+    # Keyed and narrowly modulated signals leave much in a carrier, and the rest far from it.
+    needed = max(needed, (0.74 if is_carrier else 0.4) * frame.least_total)
+    evidence = min(
+        max(frame.energy_evidence, 0.9 * frame.least_total - frame.bandwidth),
+        needed * _coherence(frame),
+    )
     opinion = _NETWORK_WEIGHT * _opinion(UNKNOWN, shares)
     return _FIT_WEIGHT * frame.prior.trust * evidence + _FOREIGN + opinion
 
