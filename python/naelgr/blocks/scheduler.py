@@ -27,11 +27,11 @@ _connected: dict[int, Any] = {}
 class Pinned:
     """Makes a block outlive the function that built it, from the moment it is connected."""
 
-    __getattr__: Any  # GNU Radio's, which reaches the C++ block
-
     def to_basic_block(self) -> Any:
         _connected[id(self)] = self
-        return self.__getattr__("to_basic_block")()
+        return vars(self)[
+            "_impl" if isinstance(self, gr.hier_block2) else "gateway"
+        ].to_basic_block()
 
 
 class Guarded:
