@@ -1,5 +1,6 @@
 """The ways in which GNU Radio's scheduler trips Python blocks, dealt with once."""
 
+import mmap
 import signal
 import time
 from collections.abc import Iterator
@@ -90,8 +91,9 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
             detail.stop_perf_counters(0, 0)
             shares.append(detail.pc_input_buffers_full(0))
         behind = self.witness.nitems_read(0) - self.nitems_read(0)
-        size = behind / (shares[0] - shares[1]) if shares[0] != shares[1] else 0
-        return round(shares[0] * (self.chunk * max(2, round(size / self.chunk)) - 1))
+        page = mmap.PAGESIZE // gr.sizeof_gr_complex
+        size = behind / (shares[0] - shares[1]) if behind > page else 2 * self.chunk + page
+        return round(shares[0] * (page * round(size / page) - 1))
 
     def input_has_ended(self, available: int) -> bool:
         """Call once in each `work`. The witness must have stopped before the input was counted."""

@@ -13,7 +13,7 @@ FIRST, AFTER, LOW, HIGH, OWNER = range(5)
 NOT_A_BURST, DOUBTFUL = -1, -2  # in place of an owner
 
 # Shares of a burst's power.
-_HARMONIC_SHARE = 0.22
+_HARMONIC_SHARE = 0.3
 _IMAGE_SHARE = 0.03
 FAINT_SHARE = 0.005  # ramps, tails and spurs
 
