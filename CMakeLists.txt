@@ -27,7 +27,7 @@ if(imports_failed)
         "Run scripts/setup, then configure with -DPython3_EXECUTABLE=${CMAKE_SOURCE_DIR}/.venv/bin/python")
 endif()
 
-install(DIRECTORY python/naelgr/ DESTINATION ${package_dir} FILES_MATCHING PATTERN "*.py"
+install(DIRECTORY python/naelgr/ DESTINATION ${package_dir} FILES_MATCHING PATTERN "*.py" PATTERN "*.html"
     PATTERN "__pycache__" EXCLUDE PATTERN "grc" EXCLUDE PATTERN "models" EXCLUDE)
 install(DIRECTORY grc models DESTINATION ${package_dir})
 install(DIRECTORY grc/ DESTINATION share/gnuradio/grc/blocks)

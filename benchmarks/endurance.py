@@ -25,8 +25,10 @@ def false_alarms(count=1e9):
     taps = scipy.signal.firwin(31, 0.85).astype(np.float32)
     for rate in (RATE, 1e6):
         rng, tagger, chunk = seed(f"noise {rate}"), Tagger(rate), 1 << 18
+        white = channel.noise(rng, len(taps) - 1)
         for first in range(0, int(count), chunk):
-            noise = scipy.signal.oaconvolve(channel.noise(rng, chunk + 30), taps, "valid")
+            white = np.concatenate([white[1 - len(taps) :], channel.noise(rng, chunk)])
+            noise = scipy.signal.oaconvolve(white, taps, "valid")
             drift_db = 1.5 * np.sin(2 * np.pi * first / 1e8)
             spur = shift(np.ones(chunk, np.complex64), 0.2137, 2 * np.pi * (0.2137 * first % 1))
             tagger.feed(noise * np.float32(10 ** (drift_db / 20)) + np.complex64(1 + 1j) + spur)

@@ -2,6 +2,7 @@
 
 import time
 
+import numpy as np
 import pmt
 from gnuradio import blocks, gr, naelgr
 from signals import RATE
@@ -61,10 +62,19 @@ def feed(block, messages):
     """Send messages through a PDU block, and return what it sends on."""
     flowgraph, sink = gr.top_block(), blocks.message_debug()
     flowgraph.msg_connect(block, "pdus", sink, "store")
+    send(flowgraph, block, messages)
+    return stored(sink)
+
+
+def pdu(fields, samples):
+    return pmt.cons(pmt.to_pmt(fields), pmt.to_pmt(np.asarray(samples, np.complex64)))
+
+
+def send(flowgraph, block, messages):
+    """Give a block these messages and the news of their end, and run its flowgraph."""
     for message in messages:
         block.to_basic_block()._post(pmt.intern("pdus"), message)
     block.to_basic_block()._post(
         pmt.intern("system"), pmt.cons(pmt.intern("done"), pmt.from_long(1))
     )
     flowgraph.run()
-    return stored(sink)

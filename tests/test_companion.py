@@ -1,15 +1,20 @@
+import importlib
 import inspect
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 import yaml
-from gnuradio import naelgr
-from signals import three_pulses, write_sigmf
+from flowgraphs import Chain, wait_until
+from gnuradio import blocks, gr, naelgr, zeromq
+from platformdirs import user_cache_path
+from signals import json_lines, three_pulses, write_sigmf
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = sorted((ROOT / "examples").glob("*.grc"))
@@ -36,7 +41,7 @@ def labels_in(output):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
 def test_every_example_compiles(example, compiled):
-    assert "naelgr.nael_classifier(" in (compiled / f"{example.stem}.py").read_text()
+    assert "= naelgr." in (compiled / f"{example.stem}.py").read_text()
 
 
 def test_the_simulated_example_runs(compiled):
@@ -61,13 +66,29 @@ def test_the_always_on_example_runs(compiled):
     assert labels_in(output) == ["LFM"] * 3 and output.count("period=4.000ms") == 3
 
 
+@pytest.mark.parametrize(("name", "label"), [("qpsk", "QPSK"), ("fsk", "unknown")])
+def test_packets_among_radar_reach_a_stock_demodulator(compiled, name, label):
+    script = (
+        f"import sys; sys.path.insert(0, {str(compiled)!r}); import pmt\n"
+        f"from {name}_among_radar import {name}_among_radar as Example\n"
+        "example = Example(); example.run(); got = example.payloads\n"
+        "for n in range(got.num_messages()):\n"
+        "    print(bytes(pmt.u8vector_elements(pmt.cdr(got.get_message(n)))))"
+    )
+    output = output_of("-c", script)
+    assert Counter(labels_in(output)) == {label: 6, "LFM": 3, "P4": 3}
+    assert output.count("b'Hello from gr-naelgr'") == 6
+
+
+# The router's YAML spells its routes out, field by field.
 @pytest.mark.parametrize(
-    "name", [name for name in naelgr.__all__ if name.endswith(("er", "source")) and name.islower()]
+    "name",
+    sorted({n for n in naelgr.__all__ if n.islower()} - {"finish_on_signals", "modulation_router"}),
 )
 def test_a_blocks_yaml_matches_its_class(name):
     definition = yaml.safe_load((ROOT / "grc" / f"naelgr_{name}.block.yml").read_text())
     block = getattr(naelgr, name)
-    assert {each["id"] for each in definition["parameters"]} == set(
+    assert {each["id"] for each in definition["parameters"]} - {"gui_hint"} == set(
         inspect.signature(block).parameters
     )
     for callback in definition["templates"].get("callbacks", []):
@@ -84,3 +105,42 @@ def test_companion_starts_in_this_python_with_the_blocks(command, monkeypatch):
     assert Path(
         environment["GRC_BLOCKS_PATH"].split(os.pathsep)[0], "naelgr_cwd_imager.block.yml"
     ).exists()
+
+
+def test_the_viewer_example_fills_a_real_window(compiled, tmp_path):
+    if not shutil.which("xvfb-run"):
+        pytest.skip("xvfb-run is not installed")
+    script = ROOT / "tests" / "watch_viewer.py"
+    command = ["xvfb-run", "-a", sys.executable, script, compiled, tmp_path / "window.png"]
+    environment = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(user_cache_path())}
+    output = subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
+    seen = json.loads(output.stdout.splitlines()[-1])
+    assert seen["is_exposed"] and seen["malformed"] == 0
+    assert seen["table"][:3] == ["LFM", "Costas", "Barker"] and seen["dots"] >= 45
+    assert re.search(r"\d+% .* MHz .* ARN (ran|did not run)", seen["caption"])
+    assert seen["image"] == [64, 64] and seen["gradient_map"] == [8, 8, 4]
+    low, high = seen["frequencies"]
+    assert low < 1e6 * float(re.search(r"(\S+) MHz", seen["caption"])[1]) < high
+
+
+def test_several_receivers_reach_one_logger(compiled, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(compiled)
+    log, radios, ends = tmp_path / "all.jsonl", [], []
+    for name in ("north", "south"):
+        source = naelgr.radar_source(1e6, modulations=["LFM"])
+        radio = Chain(source, blocks.throttle(gr.sizeof_gr_complex, 1e6), source=name)
+        sink = zeromq.pub_msg_sink("tcp://127.0.0.1:*")
+        radio.msg_connect(radio.classifier, "pdus", sink, "in")
+        radios.append(radio)
+        ends.append(sink.last_endpoint())
+    central = importlib.import_module("central_logger").central_logger
+    flowgraphs = [central(north=ends[0], south=ends[1], path=str(log)), *radios]
+    for flowgraph in flowgraphs:
+        flowgraph.start()
+    wait_until(lambda: all(log.read_text().count(name) > 5 for name in ("north", "south")))
+    for flowgraph in flowgraphs:
+        flowgraph.stop()
+        flowgraph.wait()
+    heard = {(r["source"], r["modulation"], r["emitter_id"]) for r in json_lines(log.read_text())}
+    assert {each[:2] for each in heard} == {("north", "LFM"), ("south", "LFM")}
+    assert len({each[2] for each in heard}) == 2

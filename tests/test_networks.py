@@ -18,7 +18,7 @@ from signals import chirp
 
 
 def test_the_gradient_map_is_equations_7_and_8():
-    prn = load_ensemble().prn
+    prn = load_ensemble().prn.requires_grad_()
     kept = []
     prn.ce.register_forward_hook(lambda module, inputs, output: kept.append(output))
     proposal = prn(torch.randn(5, 1, 64, 64, generator=torch.manual_seed(0)))

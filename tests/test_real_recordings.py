@@ -10,6 +10,19 @@ from gnuradio.naelgr.waveforms import channel
 from signals import json_lines, stream
 
 SENTINEL_RATE = 66_728_395
+NAMED = [
+    ("qpsk_powder_from_bes.cf32", "QPSK", 0.9),
+    ("qpsk_rect_usrp.cf32", "QPSK", 1),
+    ("bpsk_picsat_9k6.wav", "BPSK", 0.9),
+    ("psk8_vdl2_model.wav", "8PSK", 1),
+    ("fsk_urh_homematic.ci16", "unknown", 0.95),
+    ("ofdm_wifi11a.ci16", "unknown", 0.95),
+    ("dmr_call_48k.sigmf-data", "unknown", 0.95),
+]
+
+
+def overlap(record, start, length):
+    return min(record["end_offset"], start + length) - max(record["start_offset"], start)
 
 
 @pytest.fixture
@@ -62,12 +75,18 @@ def test_noise_gives_no_record(recordings, analyzed, name):
 def test_bursts_are_found_and_only_radar_is_called_radar(analyzed, name):
     records, expected = analyzed(name)
     for start, length in expected:
-        assert any(
-            min(r["end_offset"], start + length) - max(r["start_offset"], start) >= length / 2
-            for r in records
-        )
+        assert any(overlap(record, start, length) >= length / 2 for record in records)
     radar = [record["modulation"] for record in records if record["modulation"] in PAPER_LABELS]
     assert radar == ["LFM"] * name.startswith("lfm")
+
+
+@pytest.mark.parametrize(("name", "label", "share"), NAMED)
+def test_communication_bursts_are_named_or_left_unknown(analyzed, name, label, share):
+    records, expected = analyzed(name)
+    whole = [record for record in records if not record["cut_short"]] or records
+    if expected:
+        whole = [max(records, key=lambda r, span=span: overlap(r, *span)) for span in expected]
+    assert np.mean([record["modulation"] == label for record in whole]) >= share
 
 
 def test_pulses_from_the_lpi_net_generator(recordings, recognizer, rng):

@@ -13,7 +13,12 @@ _BLOCKS = (
     "pulse_burst_tagger",
     "cwd_imager",
     "nael_classifier",
+    "scf_classifier",
+    "modulation_router",
+    "burst_to_stream",
+    "emitter_tracker",
     "pulse_logger",
+    "pulse_viewer",
     "radar_source",
     "recording_source",
 )

@@ -138,6 +138,12 @@ def phasor(phase: Floats) -> Samples:
     return result
 
 
+def softmax(scores: Floats) -> Floats:
+    """Probabilities from log odds."""
+    shares: Floats = np.exp(scores - scores.max())
+    return shares / float(shares.sum())
+
+
 def decibels(ratio: float) -> float:
     """A power ratio in dB, finite even at zero."""
     return 10 * math.log10(max(ratio, 1e-30))

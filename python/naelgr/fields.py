@@ -22,6 +22,7 @@ RECORD_FIELDS = (
     "confidence",
     "arn_ran",
     "parameters",
+    "emitter_id",
     "samples_file",
 )
 # What the imager measures, and the classifier may sharpen.
@@ -30,4 +31,5 @@ MEASURED_FIELDS = RECORD_FIELDS[
 ]
 # In PDUs only.
 IMAGE, IMAGE_RECIPE, STREAM_ID, PIECE = "image", "image_recipe", "stream_id", "piece"
-PDU_ONLY = (IMAGE, IMAGE_RECIPE, STREAM_ID, PIECE)
+IMAGE_EXTENT = "image_extent"
+PDU_ONLY = (IMAGE, IMAGE_RECIPE, IMAGE_EXTENT, STREAM_ID, PIECE)

@@ -18,7 +18,7 @@ def hertz(text: str) -> float:
     lowered = text.lower()
     if _THOUSANDS.fullmatch(lowered):
         lowered = lowered.replace(",", "")
-    match = re.fullmatch(_NUMBER + r"([kmg]?)(?:hz|sps|sa?/s|s)?\s*", lowered)
+    match = re.fullmatch(_NUMBER + r"([kmg]?)(?:hz|sps|sa?/s|s|bd|baud)?\s*", lowered)
     if not match:
         raise InputError(f"{text!r} is not a frequency or rate, such as 10e6, 10M or 2.4GHz")
     return float(match[1].replace("_", "")) * _HERTZ[match[2]]

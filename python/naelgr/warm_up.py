@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+from .burst import Burst
 from .detection.tagger import Ended, Tagger
 from .dsp import Samples, shift
 from .fitting.frame import Frame
@@ -13,9 +14,12 @@ from .imaging.image import ImageRecipe
 from .imaging.window import burst_in_window
 from .labels import RADAR_LABELS
 from .recognition.classifier import Classifier
+from .recognition.comms import CommsClassifier
 from .recognition.evidence import weigh
 from .recognition.measurements import sighting_of
+from .tracking.timing import count_slots, find_rhythms
 from .waveforms import channel
+from .waveforms.comms import modulated, random_symbols
 from .waveforms.pulses import paper_pulse, swept
 
 
@@ -61,3 +65,17 @@ def _warm_up_fit() -> None:
     for label, periods in (("P4", 1), ("Costas", 1), ("NLFM", 3)):
         window = channel.in_noise(paper_pulse(label, rng).samples(periods), rng, 0.0, 50, 50)
         weigh(sighting_of(burst_in_window(window, 1.0, ImageRecipe())), undecided, trusted=False)
+
+
+def warm_up_comms(classifier: CommsClassifier) -> None:
+    """Ready symbol recovery, the likelihood test and SCFNet."""
+    rng = np.random.default_rng(0)
+    samples = channel.in_noise(modulated(random_symbols("QPSK", rng, 600), 4, 0.3), rng, 10, 0, 0)
+    classifier.label(Burst({"sample_rate": 1.0}, samples))
+
+
+@functools.cache
+def warm_up_tracking() -> None:
+    """Ready the search for rhythms."""
+    find_rhythms(np.cumsum(np.resize([1.0, 1.3], 20)), 1e-3)
+    count_slots(np.zeros(2), 1.0)

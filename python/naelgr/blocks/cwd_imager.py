@@ -12,7 +12,8 @@ from ..buffer import SlidingBuffer
 from ..detection.tagger import Ended
 from ..dsp import Samples
 from ..errors import one_of
-from ..fields import IMAGE, IMAGE_RECIPE, STREAM_ID
+from ..fields import IMAGE, IMAGE_EXTENT, IMAGE_RECIPE, STREAM_ID
+from ..imaging.image import image_extent
 from ..imaging.imager import HISTORY, Imager
 from ..networks.model_file import ModelPath, read_card
 from ..warm_up import warm_up_imaging
@@ -144,7 +145,13 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
             fields, samples = fields | {"dropped": True}, _NO_SAMPLES
         else:
             burst = self._imager.burst(self._history, waiting.mark, waiting.end)
-            fields = burst.fields | {IMAGE: burst.image, IMAGE_RECIPE: str(self._imager.recipe)}
+            recipe = self._imager.recipe
+            extent = np.array(image_extent(burst.fields, recipe))
+            fields = burst.fields | {
+                IMAGE: burst.image,
+                IMAGE_EXTENT: extent,
+                IMAGE_RECIPE: str(recipe),
+            }
             samples = burst.samples
             self._recent_sizes.append(len(samples))
         self.message_port_pub(PDUS, pmt.cons(to_pmt(fields), to_pmt(samples)))

@@ -35,7 +35,7 @@ class StreamLedger:
 
     def backlog(self) -> int:
         """The longest queue of PDUs at any of our blocks downstream."""
-        return max((block.nmsgs(PDUS) for block in tuple(self.consumers)), default=0)
+        return max((block.backlog() for block in tuple(self.consumers)), default=0)
 
     def counts(self) -> dict[str, int]:
         """What the `status` ports give."""

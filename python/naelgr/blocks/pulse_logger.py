@@ -7,6 +7,7 @@ from ..burst import Burst, Fields
 from ..errors import InputError
 from ..fields import PDU_ONLY
 from ..recordings import annotations
+from ..recordings.finding import KEPT_BURSTS
 from ..recordings.logs import readable_line
 from ..recordings.opening import open_recording
 from ..recordings.outputs import open_output
@@ -40,7 +41,7 @@ class pulse_logger(PduBlock):
         self._folder: Path | None = None
         self._kept = 0
         if keep_samples and self._output:
-            self._folder = self._output.path.with_name(f"{self._output.path.stem}-bursts")
+            self._folder = self._output.path.with_name(f"{self._output.path.stem}{KEPT_BURSTS}")
             self._folder.mkdir(exist_ok=True)
             numbers = [int(file.stem) for file in self._folder.iterdir() if file.stem.isdecimal()]
             self._kept = max(numbers, default=-1) + 1

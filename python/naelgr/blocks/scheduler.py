@@ -105,8 +105,8 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
 class PduBlock(Pinned, Guarded, gr.basic_block):
     """Takes PDUs in batches, holds the imager back when behind, and waits for all its feeders."""
 
-    def __init__(self, name: str) -> None:
-        gr.basic_block.__init__(self, name, None, None)
+    def __init__(self, name: str, outputs: list[type] | None = None) -> None:
+        gr.basic_block.__init__(self, name, None, outputs)
         self.ledger: StreamLedger | None = None  # of the latest PDU's stream
         self._feeders_done = 0
         self.message_port_register_in(PDUS)
@@ -116,6 +116,10 @@ class PduBlock(Pinned, Guarded, gr.basic_block):
     def process(self, pdus: list[tuple[Pmt, Pmt, StreamLedger | None]]) -> None:
         """Deal with PDUs, each as its metadata, its vector and its stream's ledger."""
         raise NotImplementedError
+
+    def backlog(self) -> int:
+        """How many PDUs wait for this block."""
+        return int(self.nmsgs(PDUS))
 
     def conclude(self) -> None:
         """The last PDU has been dealt with."""

@@ -1,67 +1,79 @@
 """`naelgr analyze`."""
 
+import os
 import sys
 from collections import Counter
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from .. import __version__
+from ..burst import Fields
 from ..detection.detector import checked_false_alarms
 from ..detection.limits import Limits
-from ..errors import InputError
-from ..recognition.analysis import analyze, label_annotations
-from ..recognition.classifier import Classifier
+from ..errors import InputError, in_range
+from ..recognition.batch import Job, records_in_file, workers
+from ..recordings.emitters import table_text
+from ..recordings.finding import files_named
 from ..recordings.logs import json_line, readable_line
 from ..recordings.opening import open_recording
-from ..recordings.outputs import IfExists, check_output, open_output
+from ..recordings.progress import Progress
 from ..recordings.recording import Recording
 from . import options
+from .results import Results
 from .running import Arguments, complain
 
 
 def main(arguments: Arguments) -> int:
-    """A file that cannot be opened is reported, and the rest are still analysed."""
-    limits = Limits(**options.limit_settings(arguments))
-    false_alarms = checked_false_alarms(arguments.false_alarms)
-    recordings, all_opened = _open_all(arguments)
+    """A bad file is reported, and the rest are still analysed."""
+    job = _job(arguments)
+    failures: list[Exception] = []
+    recordings = _open_all(arguments, failures)
     if not recordings:
         return 1
-    if_exists: IfExists = "replace" if arguments.overwrite else "refuse"
-    paths = list({path.resolve(): path for path in arguments.output}.values())
-    for path in paths:
-        check_output(path, recordings, if_exists)
-        if any(path.resolve() == file.resolve() for file in arguments.files):
-            raise InputError(f"{path} is an input, and is never overwritten; choose a new name")
-    classifier = Classifier(**options.model_settings(arguments))
-
-    counts: Counter[str] = Counter()
-    total = sum(recording.length for recording in recordings)
+    progress = _progress(arguments, job, recordings)
+    resuming = bool(arguments.resume and progress and progress.is_only_about(recordings))
+    results = Results(
+        arguments, recordings, "replace" if arguments.overwrite or resuming else "refuse"
+    )
+    job.classifier()  # a bad model is reported before any output is touched
+    is_silent = bool(arguments.output or arguments.emitters) and not arguments.json
     with ExitStack() as stack:
-        outputs = [
-            stack.enter_context(closing(open_output(p, recordings, if_exists))) for p in paths
-        ]
-        progress = stack.enter_context(
+        is_shared = arguments.scheduler or min(arguments.jobs, len(recordings)) > 1
+        submit = (
+            stack.enter_context(workers(arguments.jobs, arguments.scheduler)) if is_shared else None
+        )
+        stack.enter_context(results)
+        if progress:
+            progress.begin(afresh=not resuming)
+        todo = [each for each in recordings if not (progress and progress.has(each))]
+        futures = {id(r): submit(records_in_file, job, r.path.absolute()) for r in todo if submit}
+        total = sum(recording.length for recording in todo)
+        bar = stack.enter_context(
             tqdm(total=total, unit="S", unit_scale=True, leave=False, disable=None)
         )
         stack.enter_context(logging_redirect_tqdm())
-        for recording in recordings:
-            if len(recordings) > 1 and not (outputs or arguments.json):
-                progress.write(f"{recording.name}:")
-            if arguments.use_annotations:
-                records = label_annotations(recording, classifier, progress.update)
-            else:
-                records = analyze(recording, classifier, false_alarms, limits, progress.update)
-            for record in records:
-                counts[record["modulation"]] += 1
-                for output in outputs:
-                    output.write(record)
-                if arguments.json or not outputs:
-                    progress.write(json_line(record) if arguments.json else readable_line(record))
+        for recording, source in zip(recordings, _sources(recordings), strict=True):
+            if len(recordings) > 1 and not (is_silent or arguments.json):
+                bar.write(f"{source}:")
+            records = _records(job, recording, progress, futures.pop(id(recording), None), bar)
+            for record in results.taking(
+                recording, source, _until_failure(records, source, failures)
+            ):
+                if not is_silent:
+                    bar.write(json_line(record) if arguments.json else readable_line(record))
+    results.conclude()
     sys.stdout.flush()
-    print(summary(counts), file=sys.stderr)
-    return 0 if all_opened else 1
+    if results.emitters:
+        print(table_text(results.emitters), file=sys.stderr)
+    if skipped := len(recordings) - len(todo):
+        print(f"{skipped} of {len(recordings)} recordings were already finished", file=sys.stderr)
+    print(summary(results.counts), file=sys.stderr)
+    return 1 if failures else 0
 
 
 def summary(counts: Counter[str]) -> str:
@@ -71,15 +83,83 @@ def summary(counts: Counter[str]) -> str:
     return f"{total} burst{'s' * (total != 1)}: {kinds}" if total else "No bursts found"
 
 
-def _open_all(arguments: Arguments) -> tuple[list[Recording], bool]:
+def _job(arguments: Arguments) -> Job:
+    in_range("--jobs", arguments.jobs, 1, 1024)
+    Limits(**options.limit_settings(arguments))
+    stages = options.stage_settings(arguments)
+    for name in ("model", "scf_model"):  # a worker has a working folder of its own
+        stages[name] = stages[name] and Path(stages[name]).expanduser().absolute()
+    return Job(
+        options.file_settings(arguments),
+        stages,
+        options.limit_settings(arguments),
+        checked_false_alarms(arguments.false_alarms),
+        arguments.use_annotations,
+    )
+
+
+def _progress(arguments: Arguments, job: Job, recordings: list[Recording]) -> Progress | None:
+    outputs = arguments.output or list(filter(None, [arguments.emitters]))
+    if arguments.resume and not outputs:
+        raise InputError("--resume needs the --output of the run that it continues")
+    if not outputs:
+        return None
+    models = [
+        each for each in job.stage_settings.values() if isinstance(each, Path) and each.exists()
+    ]
+    progress = Progress(
+        outputs[0], (__version__, job, [each.stat().st_mtime_ns for each in models])
+    )
+    return progress if arguments.resume or len(recordings) > 1 or progress.folder.exists() else None
+
+
+def _records(
+    job: Job, recording: Recording, progress: Progress | None, future: Any, bar: tqdm
+) -> Iterator[Fields]:
+    if progress and progress.has(recording):
+        yield from progress.read(recording)
+        return
+    records = future.result() if future else job.records(recording, bar.update)
+    bar.update(recording.length if future else 0)
+    yield from progress.keeping(recording, records) if progress else records
+
+
+def _until_failure(
+    records: Iterator[Fields], source: str, failures: list[Exception]
+) -> Iterator[Fields]:
+    try:
+        yield from records
+    except Exception as error:  # also a worker's death, which each executor names differently
+        failures.append(error)
+        complain(
+            error if isinstance(error, InputError | OSError) else InputError(f"{source}: {error!r}")
+        )
+
+
+def _sources(recordings: list[Recording]) -> list[str]:
+    """The files' names, with as much of their folders as differs."""
+    folders = [recording.path.absolute().parent for recording in recordings]
+    common = os.path.commonpath(folders)
+    return [
+        str(folder.relative_to(common) / recording.name).encode(errors="replace").decode()
+        for folder, recording in zip(folders, recordings, strict=True)
+    ]
+
+
+def _open_all(arguments: Arguments, failures: list[Exception]) -> list[Recording]:
     """Each recording once, although a pattern such as `take.*` names both of its files."""
     recordings: dict[Path, Recording] = {}
-    all_opened = True
-    for file in arguments.files:
+
+    def attempt(step: Any, *path: Path, **settings: Any) -> Any:
         try:
-            recording = open_recording(file, **options.file_settings(arguments))
-            recordings.setdefault((*recording.files, recording.path)[0].resolve(), recording)
+            return step(*path, **settings)
         except (InputError, OSError) as error:
             complain(error)
-            all_opened = False
-    return list(recordings.values()), all_opened
+            failures.append(error)
+            return None
+
+    for name in arguments.files:
+        for file in attempt(files_named, name) or ():
+            if recording := attempt(open_recording, file, **options.file_settings(arguments)):
+                recordings.setdefault((*recording.files, recording.path)[0].resolve(), recording)
+    return list(recordings.values())

@@ -1,50 +1,102 @@
 """`naelgr demo`."""
 
+import itertools
+import tempfile
+from pathlib import Path
+
 import pmt
 from gnuradio import blocks, gr
 
 from ..blocks.cwd_imager import cwd_imager
+from ..blocks.emitter_tracker import emitter_tracker
 from ..blocks.nael_classifier import nael_classifier
-from ..blocks.pmts import fields_of
+from ..blocks.pmts import Pmt, fields_of
 from ..blocks.pulse_burst_tagger import pulse_burst_tagger
 from ..blocks.radar_source import radar_source
+from ..blocks.scf_classifier import scf_classifier
+from ..blocks.scheduler import PduBlock
+from ..burst import Fields
 from ..errors import in_range
 from ..fields import PDU_ONLY
+from ..labels import RADAR_LABELS
+from ..pictures.report import Report
+from ..recordings.emitters import table_text
 from ..recordings.logs import readable_line
+from ..recordings.opening import open_recording
+from ..recordings.outputs import check_place
+from ..tracking.library import EXAMPLE_LIBRARY
 from . import options
 from .running import Arguments
 
 _RATE = 10e6
+_SOURCE = "a simulated scene"
+_OWN_REPORT = Path("naelgr-demo.html")
 
 
 def main(arguments: Arguments) -> int:
-    """Play a scene through the three blocks, and print what was sent beside what came out."""
-    pulses = int(in_range("--pulses", arguments.pulses, 1, 10_000))
-    source = radar_source(_RATE, snr_db=arguments.snr, pulses=pulses, seed=arguments.seed)
-    classifier = nael_classifier(**options.model_settings(arguments))
-    tagger, imager = pulse_burst_tagger(_RATE), cwd_imager(model=arguments.model)
+    """Play a scene through the blocks, and print what was sent beside what came out."""
+    in_range("--pulses", arguments.pulses, 1, 10_000)
+    page = arguments.output or _OWN_REPORT
+    check_place(page, [], "replace" if arguments.overwrite or not arguments.output else "refuse")
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "scene.cf32")
+        sent, records, emitters = _play(arguments, file)
+        print(f"{arguments.pulses} simulated pulses at {arguments.snr:g} dB SNR and 10 MS/s\n")
+        _compare(sent, records)
+        if emitters:
+            print(f"\n{table_text(emitters)}")
+        report = Report()
+        report.begin(open_recording(file, sample_rate=_RATE), _SOURCE)
+        for record in records:
+            report.add(record)
+        page.write_text(report.page(emitters), encoding="utf-8")
+    print(f"\nThe report, with pictures: {page}")
+    return 0
+
+
+def _play(arguments: Arguments, file: Path) -> tuple[list[Pmt], list[Fields], list[Fields]]:
+    """The tags of the pulses sent, the records and the emitters. The samples go to the file."""
+    source = radar_source(_RATE, snr_db=arguments.snr, pulses=arguments.pulses, seed=arguments.seed)
+    stages: list[PduBlock] = [nael_classifier(**options.model_settings(arguments))]
+    if not arguments.radar_only:
+        stages.append(scf_classifier(model=arguments.scf_model, device=arguments.device))
+    tagger, imager = pulse_burst_tagger(_RATE, source=_SOURCE), cwd_imager(model=arguments.model)
+    tracker, copy = (
+        emitter_tracker(library=EXAMPLE_LIBRARY),
+        blocks.file_sink(gr.sizeof_gr_complex, str(file)),
+    )
     truth, results = blocks.tag_debug(gr.sizeof_gr_complex, "", "sent"), blocks.message_debug()
     truth.set_display(False)
     truth.set_save_all(True)
     flowgraph = gr.top_block()
     flowgraph.connect(source, tagger, imager)
     flowgraph.connect(source, truth)
-    flowgraph.msg_connect(imager, "pdus", classifier, "pdus")
-    flowgraph.msg_connect(classifier, "pdus", results, "store")
+    flowgraph.connect(source, copy)
+    for feeder, fed in itertools.pairwise([imager, *stages, tracker]):
+        flowgraph.msg_connect(feeder, "pdus", fed, "pdus")
+    flowgraph.msg_connect(tracker, "pdus", results, "store")
     flowgraph.run()
-
     messages = map(results.get_message, range(results.num_messages()))
-    records = [fields_of(pmt.car(message), PDU_ONLY) for message in messages]
-    print(f"{pulses} simulated pulses at {arguments.snr:g} dB SNR and 10 MS/s\n")
+    return (
+        truth.current_tags(),
+        [fields_of(pmt.car(each), PDU_ONLY) for each in messages],
+        tracker.emitters(),
+    )
+
+
+def _compare(tags: list[Pmt], records: list[Fields]) -> None:
+    """Print one pulse of each emitter, and after those only the mistakes."""
     print(f"{'Sent':<11}{'Time':>15}  Recognised")
     right = 0
-    for tag in truth.current_tags():
+    for number, tag in enumerate(tags):
         sent = fields_of(tag.value)
         middle = tag.offset + sent["duration"] * _RATE / 2
         found = next((r for r in records if r["start_offset"] <= middle < r["end_offset"]), None)
         agrees = found is not None and found["modulation"] == sent["modulation"]
         right += agrees
-        line = readable_line(found) if found else f"{tag.offset / _RATE:13.6f} s  not found"
-        print(f"{sent['modulation']:<7}{'ok' if agrees else 'X':<4}{line}")
-    print(f"\n{right} of {pulses} found and rightly labelled, in {len(records)} records")
-    return 0
+        if number < len(RADAR_LABELS) or not agrees:
+            line = readable_line(found) if found else f"{tag.offset / _RATE:13.6f} s  not found"
+            print(f"{sent['modulation']:<7}{'ok' if agrees else 'X':<4}{line}")
+    if len(tags) > len(RADAR_LABELS):
+        print(f"(After the first {len(RADAR_LABELS)}, only mistakes are listed.)")
+    print(f"\n{right} of {len(tags)} found and rightly labelled, in {len(records)} records")

@@ -1,9 +1,11 @@
 """`naelgr evaluate`."""
 
 from ..errors import InputError, in_range
+from ..evaluation.comms import study_comms
+from ..evaluation.emitters import study_emitters
 from ..evaluation.report import write_report
 from ..evaluation.study import study_protocols, study_recordings
-from ..recognition.classifier import Classifier
+from ..recognition.classifier import both_stages
 from ..recordings.opening import open_recording
 from . import options
 from .running import Arguments
@@ -17,7 +19,7 @@ def main(arguments: Arguments) -> int:
     recordings = [
         open_recording(file, **options.file_settings(arguments)) for file in arguments.files
     ]
-    classifier = Classifier(**options.model_settings(arguments))
+    classifier = both_stages(**options.stage_settings(arguments))
     folder.mkdir(parents=True, exist_ok=True)
     if any(folder.iterdir()) and not arguments.overwrite:
         raise InputError(f"{folder} is not empty; choose another folder, or give --overwrite")
@@ -25,5 +27,8 @@ def main(arguments: Arguments) -> int:
         results = study_recordings(classifier, recordings)
     else:
         results = study_protocols(classifier, arguments.model, pulses, seed)
+        results["emitters"] = study_emitters(classifier, pulses, seed)
+        if classifier.comms:
+            results["comms"] = study_comms(classifier, arguments.scf_model, pulses, seed)
     print(f"{write_report(results, folder)}\n\nThe whole report is {folder / 'report.md'}")
     return 0

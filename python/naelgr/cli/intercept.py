@@ -60,6 +60,7 @@ def _parser() -> Parser:
     add("--quiet", action="store_true", help="print no line for each pulse")
     add("--overload", choices=("wait", "drop"), help="default: drop, but wait for --replay")
     add("--snr", type=float, default=0.0, metavar="DB", help="of simulated pulses (default: 0)")
+    options.add_emitter_options(parser)
     options.add_detection_options(parser)
     options.add_file_options(parser, rate=False)
     options.add_model_options(parser)

@@ -21,12 +21,16 @@ def _parser() -> Parser:
 
     demo = command("demo", "run the blocks on a simulated scene")
     demo.add_argument("--snr", type=float, default=0.0, metavar="DB", help="default: 0")
-    demo.add_argument("--pulses", type=int, default=15, metavar="N", help="default: 15")
+    demo.add_argument("--pulses", type=int, default=75, metavar="N", help="default: 75")
     demo.add_argument("--seed", type=int, default=0, metavar="N", help="another scene")
+    demo.add_argument("--output", "-o", type=Path, metavar="FILE", help="default: naelgr-demo.html")
+    demo.add_argument("--overwrite", action="store_true", help="replace that file")
     options.add_model_options(demo)
 
     analyze = command("analyze", "find and label every burst in recordings")
-    analyze.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    analyze.add_argument(
+        "files", nargs="+", type=Path, metavar="FILE", help="or a folder, or a pattern"
+    )
     analyze.add_argument(
         "--output",
         "-o",
@@ -34,12 +38,17 @@ def _parser() -> Parser:
         default=[],
         type=Path,
         metavar="FILE",
-        help="write .jsonl, .csv or .sigmf-meta in place of printing; repeatable",
+        help="write .jsonl, .csv, .sigmf-meta or .html in place of printing; repeatable",
     )
-    analyze.add_argument("--overwrite", action="store_true", help="replace a .jsonl or .csv output")
+    analyze.add_argument("--overwrite", action="store_true", help="replace outputs, except SigMF")
     analyze.add_argument(
         "--use-annotations", action="store_true", help="label the bursts that a SigMF file marks"
     )
+    add = analyze.add_argument_group("many recordings").add_argument
+    add("--jobs", "-j", type=int, default=1, metavar="N", help="recordings at once (default: 1)")
+    add("--scheduler", metavar="ADDRESS", help="work on this Dask cluster")
+    add("--resume", action="store_true", help="skip what an earlier run to this output finished")
+    options.add_emitter_options(analyze)
     options.add_detection_options(analyze)
 
     classify = command("classify", "label files that each hold one burst")
@@ -52,8 +61,10 @@ def _parser() -> Parser:
         options.add_file_options(each)
         options.add_model_options(each)
 
-    train = command("train", "train a NAEL ensemble; run it again to resume")
-    train.add_argument("--recipe", help="compact (the default), paper, fine-tune or a YAML file")
+    train = command("train", "train a model; run it again to resume")
+    train.add_argument(
+        "--recipe", help="compact (the default), paper, fine-tune, scfnet or a YAML file"
+    )
     train.add_argument(
         "--fine-tune",
         nargs="+",
@@ -67,7 +78,6 @@ def _parser() -> Parser:
         "--output",
         "-o",
         type=Path,
-        default=Path("nael.safetensors"),
         metavar="FILE",
         help="the model",
     )

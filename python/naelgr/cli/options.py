@@ -1,6 +1,7 @@
 """Groups of options that several commands take."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from .. import units
@@ -12,6 +13,8 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     """Options for the classifier."""
     group = parser.add_argument_group("classifier")
     group.add_argument("--model", metavar="FILE", help="a model file (default: the shipped one)")
+    group.add_argument("--scf-model", metavar="FILE", help="the same for PSK, QAM and ASK")
+    group.add_argument("--radar-only", action="store_true", help="leave PSK, QAM and ASK unknown")
     group.add_argument("--device", default="cpu", help="cpu (the default), cuda or cuda:N")
     group.add_argument(
         "--mode",
@@ -22,8 +25,21 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def model_settings(arguments: Arguments) -> dict[str, Any]:
-    """Keywords for a classifier."""
+    """Keywords for the radar classifier."""
     return {name: getattr(arguments, name) for name in ("model", "device", "mode")}
+
+
+def stage_settings(arguments: Arguments) -> dict[str, Any]:
+    """Keywords for both classifiers together."""
+    comms = {"scf_model": arguments.scf_model, "radar_only": arguments.radar_only}
+    return model_settings(arguments) | comms
+
+
+def add_emitter_options(parser: argparse.ArgumentParser) -> None:
+    """Options for the tracker."""
+    add = parser.add_argument_group("emitters").add_argument
+    add("--emitters", type=Path, metavar="FILE", help="write the list of emitters, as JSON")
+    add("--library", type=Path, metavar="FILE", help="name emitters from this YAML file")
 
 
 def add_file_options(parser: argparse.ArgumentParser, rate: bool = True) -> None:

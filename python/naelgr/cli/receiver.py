@@ -10,13 +10,16 @@ from gnuradio import blocks, gr
 from tqdm import tqdm
 
 from ..blocks.cwd_imager import cwd_imager
+from ..blocks.emitter_tracker import emitter_tracker
 from ..blocks.nael_classifier import nael_classifier
 from ..blocks.pulse_burst_tagger import pulse_burst_tagger
 from ..blocks.pulse_logger import pulse_logger
 from ..blocks.radar_source import radar_source
 from ..blocks.recording_source import recording_source
+from ..blocks.scf_classifier import scf_classifier
 from ..blocks.scheduler import finish_on_signals
 from ..errors import InputError, in_range, positive
+from ..recordings.emitters import table_text
 from . import options
 from .radio import Radio, check_radio_options
 from .running import Arguments, complain
@@ -43,7 +46,15 @@ class Receiver(gr.top_block):
             rate = self._replay.recording.captures[0].sample_rate
 
         # The slow steps and the likely mistakes come first, so that the radio's clock is fresh.
-        classifier = nael_classifier(**options.model_settings(arguments))
+        stages: list[Any] = [nael_classifier(**options.model_settings(arguments))]
+        if not arguments.radar_only:
+            stages.append(scf_classifier(model=arguments.scf_model, device=arguments.device))
+        self._tracker: emitter_tracker | None = None
+        if arguments.emitters or arguments.library:
+            self._tracker = emitter_tracker(
+                library=arguments.library, path=arguments.emitters or ""
+            )
+            stages.append(self._tracker)
         overload = arguments.overload or ("wait" if self._replay else "drop")
         imager = cwd_imager(overload=overload, model=arguments.model)
         self._tagger = pulse_burst_tagger(
@@ -60,10 +71,10 @@ class Receiver(gr.top_block):
             keep_samples=arguments.keep_samples,
             recording=self._replay.recording if self._replay else "",
         )
-        self.msg_connect(imager, "pdus", classifier, "pdus")
-        self.msg_connect(classifier, "pdus", self._logger, "pdus")
+        for feeder, fed in itertools.pairwise([imager, *stages, self._logger]):
+            self.msg_connect(feeder, "pdus", fed, "pdus")
         if arguments.publish:
-            self.msg_connect(classifier, "pdus", _publisher(arguments.publish), "in")
+            self.msg_connect(stages[-1], "pdus", _publisher(arguments.publish), "in")
         self.connect(*self._source(rate), self._tagger, imager)
 
     def _check(self, rate: float) -> None:
@@ -107,6 +118,8 @@ class Receiver(gr.top_block):
         if len(self._frequencies) > 1:
             threading.Thread(target=self._scan, args=(waiter,), daemon=True).start()
         self._watch(waiter)
+        if self._tracker and self._tracker.emitters():
+            print(table_text(self._tracker.emitters()))
         print(f"Summary after {time.monotonic() - began:.1f} s: {self._counts()}", flush=True)
         error = self._logger.error or (self._replay.error if self._replay else None)
         if error:

@@ -17,7 +17,7 @@ DEFAULT_FALSE_ALARMS = 1.0  # an hour
 LONGEST_LEARNING = 1 << 21  # samples
 
 # Noise passes a threshold of t nats about _TRIALS * exp(-_SLOPE * t) times a sample.
-# benchmarks/false_alarms.py measures both.
+# Both were fitted to counts from white noise at low thresholds.
 _TRIALS, _SLOPE = 0.17, 0.85
 _LOWEST_THRESHOLD = 16.0
 _LEARNING_SECONDS = 0.06

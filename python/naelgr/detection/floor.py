@@ -13,7 +13,7 @@ LEVEL, ROWS_SEEN, NOISE, LOWEST = range(4)
 _MEMORY = 64 * BLOCK_ROWS  # rows
 _LEAST_STEP = 1.1  # a smaller rise is followed, and a larger one learned afresh
 _SLICES = 8  # of the band, for telling a change of gain from a signal
-_STOP_BAND = 3e-3  # of the level in the pass band
+_STOP_BAND = 0.04  # of the level in the pass band
 _CELL_MEDIAN = 0.84  # in noise of level 1
 _LOW_ROW = 0.84  # an eighth of the rows have a median this far below it
 
@@ -124,7 +124,7 @@ def gain_step(floor: Floats, rows: Floats, tone_frequencies: Floats) -> int | No
     by_row = np.sort(ratios, axis=1)[:, BINS // 2] / _CELL_MEDIAN
     # Bursts only ever raise rows, so the lowest show the gain.
     lowest = np.sort(by_row[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS))[:, BLOCK_ROWS // 8] / _LOW_ROW
-    gain = float(lowest.min() if lowest.min() > 1 else lowest.max())
+    gain = float(lowest.min() if lowest.min() > 1 else min(lowest.max(), 1.0))
     if 0.78 < gain < 1.05:
         return None
     slices = ratios[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS, _SLICES, BINS // _SLICES)

@@ -133,6 +133,23 @@ def _grow_plainly(cells: Floats, box: Box, rough: bool) -> Box:
 
 
 @compiled
+def _mark_foreign(
+    cells: Floats, middle: int, busy: float, own: tuple[int, int], free: Floats, spreading: bool
+) -> None:
+    """Close the pairs of bins near what is busy about this row, outside the burst's own bins.
+
+    While `spreading`, only what touches closed bins counts: it is the same neighbour, moving.
+    """
+    first, after = max(middle - 1, 0), min(middle + 2, cells.shape[0])
+    sums, was_free = by_bin(cells, first, max(after, first)), free.copy()
+    for n in range(BINS - 1):
+        is_busy = sums[n] + sums[n + 1] > 2 * busy * (after - first) > 0
+        if is_busy and not own[0] - 3 <= n <= own[1] + 1 and not (spreading and was_free[n]):
+            free[max(0, n - 2) : n + 3] = 0
+    free[own[0] : own[1] - 1] = 1
+
+
+@compiled
 def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
     """Follow a sweep or a hop out of one end of the box, by the Viterbi algorithm."""
     first, after, low, high = box
@@ -141,14 +158,8 @@ def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
     threshold, nats = _model(level)
 
     # What was already there beside the burst is another burst, and no hop of this one.
-    depth = min(8, after - first - 1)
-    inside = after - 1 - depth if forward else first + 1
-    beside = by_bin(cells, inside, inside + depth)
-    free = np.ones(BINS - 1, np.float32)
-    for n in range(BINS - 1):
-        taken = beside[n] + beside[n + 1] > 2 * depth * max(1.5 * threshold, 2.0)
-        if taken and not low - 2 <= n <= high:
-            free[n] = 0
+    busy, free = max(0.7 * threshold, 2.6), np.ones(BINS - 1, np.float32)
+    _mark_foreign(cells, after - 3 if forward else first + 2, busy, (low, high), free, False)
 
     count = cells.shape[0] - after if forward else first
     scores = np.full((count + 1, BINS + 3), -1e30, np.float32)
@@ -156,7 +167,9 @@ def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
     peaks = np.zeros(count + 1, np.float32)
     taken = 0
     for step in range(count):
-        row = cells[after + step if forward else first - 1 - step]
+        index = after + step if forward else first - 1 - step
+        row = cells[index]
+        _mark_foreign(cells, index, busy, (low, high), free, True)
         last, now = scores[step], scores[step + 1]
         hop, peak = peaks[step] - _HOP, -math.inf
         for n in range(BINS - 1):

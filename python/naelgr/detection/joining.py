@@ -95,7 +95,7 @@ def _is_side_effect(cells: Floats, noise: Floats, box: Box, host: Box, share: fl
     slack = 2 + rows // 4
     first, after = max(box[0], host[0] - slack), min(box[1], host[1] + slack)
     # A short piece's power is overstated, as it was picked for standing out.
-    if share * max(min(1.0, 2 * rows / host_rows), 0.4) > _HARMONIC_SHARE or after <= first:
+    if share * max(min(1.0, 2 * rows / host_rows), 0.2) > _HARMONIC_SHARE or after <= first:
         return False
     during = box_power(cells, noise, (first, after, box[2], box[3])) * (after - first)
     if during < 0.9 * box_power(cells, noise, box) * rows:

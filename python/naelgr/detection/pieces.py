@@ -13,6 +13,7 @@ from .spectrogram import BINS
 _SEED_DISCOUNT, _SECOND_LOOK_DISCOUNT = 15.5, 14.0
 _LEAST_SEED = 10.5  # below it, noise would keep the search busy
 _MOST_PIECES = 160
+_OWN = 2.5
 _CLAIMED = np.float32(1e25)
 
 
@@ -29,8 +30,10 @@ def find_pieces(
     """The table of pieces, and the whitened cells. Bursts `going` on from before come first."""
     raised = skirts.copy()
     untouched = np.empty_like(rows)
-    whiten(rows, floor, skirts, untouched)
-    cells = untouched.copy()
+    whiten(rows, floor, skirts, untouched, _OWN)
+    # Seeds must stand clear of the skirts, but a burst that has one keeps its level under them.
+    cells, wary = untouched.copy(), np.empty_like(rows)
+    whiten(rows, floor, skirts, wary, np.inf)
     pieces = np.empty((len(going) + _MOST_PIECES, 5), np.int64)
     count = 0
     while count < len(pieces):
@@ -38,27 +41,35 @@ def find_pieces(
             box, _, _ = grow(cells, narrowed(cells, box_of(going[count])), False)
             owner = count
         else:
-            seed = find_seed(cells, 0, rows_seen, seed_threshold(least))
+            seed = find_seed(wary, 0, rows_seen, seed_threshold(least))
             if seed[1] == 0:
                 break
             box, core, gained = grow(cells, seed, True)
             evidence = max(
-                _evidence(cells, box, rows_seen), _evidence(cells, core, rows_seen) + gained
+                _evidence(wary, box, rows_seen), _evidence(wary, core, rows_seen) + gained
             )
             promising = evidence > least - _SECOND_LOOK_DISCOUNT
             owner = count if evidence > least else DOUBTFUL if promising else NOT_A_BURST
             if overlap(box[0], box[1], seed[0], seed[1]) <= 0 or owner < 0:
                 raised[seed[0] : seed[1], seed[2] : seed[3]] = _CLAIMED
-                whiten(rows, floor, raised, cells)
+                _whiten_again(rows, floor, raised, cells, wary, seed)
         pieces[count, :OWNER] = box
         pieces[count, OWNER] = owner
         count += 1
         if owner >= 0:
             join(untouched, floor[NOISE], pieces[:count], len(going))
-            first, after = max(0, box[0] - 1), box[1] + 1
             _raise_skirts(untouched, floor[NOISE], box, raised)
-            whiten(rows[first:after], floor, raised[first:after], cells[first:after])
+            _whiten_again(rows, floor, raised, cells, wary, box)
     return pieces[:count], untouched
+
+
+@compiled
+def _whiten_again(
+    rows: Floats, floor: Floats, skirts: Floats, cells: Floats, wary: Floats, box: Box
+) -> None:
+    first, after = max(0, box[0] - 1), box[1] + 1
+    whiten(rows[first:after], floor, skirts[first:after], cells[first:after], _OWN)
+    whiten(rows[first:after], floor, skirts[first:after], wary[first:after], np.inf)
 
 
 @compiled

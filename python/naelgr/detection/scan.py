@@ -17,8 +17,11 @@ _PLAIN = 60.0  # nats; beyond this the smallest box is the best start, since it 
 
 
 @compiled
-def whiten(rows: Floats, floor: Floats, skirts: Floats, out: Floats) -> None:
-    """Cells over the noise floor, less what the skirts of known bursts may account for."""
+def whiten(rows: Floats, floor: Floats, skirts: Floats, out: Floats, own: float) -> None:
+    """Cells over the noise floor, less what the skirts of known bursts may account for.
+
+    A cell more than `own` times the skirt is left whole, as belonging to another burst.
+    """
     gains = np.float32(1) / floor[NOISE]
     one, most = np.float32(1), np.float32(1e20)
     for index in range(rows.shape[0]):
@@ -27,6 +30,7 @@ def whiten(rows: Floats, floor: Floats, skirts: Floats, out: Floats) -> None:
             cell = row[n] * gains[n]
             cell = cell if cell < most else most
             lowered, capped = cell / (one + skirt[n]), cell if cell < one else one
+            lowered = cell if lowered > np.float32(own) else lowered
             cells[n] = lowered if lowered > capped else capped
 
 

@@ -48,7 +48,7 @@ def slide(
     while len(rows) >= settled * BLOCK_ROWS + WINDOW_ROWS:
         window = rows[settled * BLOCK_ROWS :][:WINDOW_ROWS]
         level_changed = follow_gain(floor, window[BLOCK_ROWS:])
-        whiten(window[BLOCK_ROWS:], floor, skirts[BLOCK_ROWS:], cells)
+        whiten(window[BLOCK_ROWS:], floor, skirts[BLOCK_ROWS:], cells, np.inf)
         hot[-1] = find_seed(cells, BLOCK_ROWS, rows_seen(floor), seed_threshold(least))[1] > 0
         if level_changed:
             return settled, LEVEL_CHANGE

@@ -42,7 +42,7 @@ def _branches(classifier: Classifier, trial: Trial) -> dict[str, Any]:
     deep, deep_fit_ms = _timed(lambda: classifier.decide(replace(burst), opinion, arn_scores))
     prn, arn = classifier.shares(opinion, None), classifier.shares(opinion, arn_scores)
     arn_ran = classifier.distrusts(opinion)
-    answer = deep if arn_ran else quick
+    answer = classifier.with_comms(replace(burst), deep if arn_ran else quick)
     return {
         "truth": trial.pulse.label,
         "answer": answer["modulation"],

@@ -89,3 +89,16 @@ def strongest_rows(results: Results) -> Figure:
         axes.bar(np.arange(1, len(counts) + 1), counts)
         axes.set(title=f"PRN {kind}", xlabel="f_max (row of the gradient map)", ylabel="Pulses")
     return figure
+
+
+def ablation(comms: Results) -> Figure:
+    """SCFNet's halves and its rivals, against SNR and against carrier offset."""
+    figure, (by_snr, by_offset) = _figure(2, 5.2)
+    for axes, rows in ((by_snr, comms["by_snr"]), (by_offset, comms["by_offset"])):
+        for name in next(iter(rows.values())):
+            _with_intervals(axes, rows, [row[name] for row in rows.values()], label=name)
+    by_snr.set(xlabel="Es/N0 (dB)", ylabel="Right labels")
+    by_offset.set_xscale("symlog", linthresh=1e-4)
+    by_offset.set(xlabel="Largest carrier offset (cycles a symbol), at 10 dB")
+    by_snr.legend(loc="lower right")
+    return figure

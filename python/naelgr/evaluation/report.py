@@ -20,6 +20,8 @@ def write_report(results: Results, folder: Path) -> str:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "results.json").write_text(json.dumps(_plain(results), indent=1))
     headlines, details = _recordings(results) if "recordings" in results else _protocols(results)
+    if "comms" in results:
+        headlines += _comms(results["comms"])
     parts = ["# Evaluation", "Intervals are 95%. `unknown` and missed pulses count as wrong."]
     for part in (*headlines, *details):
         if isinstance(part, tuple):
@@ -81,6 +83,8 @@ def _protocols(results: Results) -> tuple[Parts, Parts]:
         ),
         "## Beyond the paper",
         _table(("Protocol", "Right"), results["beyond"].items()),
+        "## Emitters",
+        _table(("Protocol", "Share"), results["emitters"].items()),
     ]
     labels = list(cued[CONFUSION_SNRS[0]]["arn_runs"])
     return headlines, [
@@ -93,6 +97,23 @@ def _protocols(results: Results) -> tuple[Parts, Parts]:
         "## Where PRN looked, at -15 dB",
         ("f_max", plots.strongest_rows(results)),
     ]
+
+
+def _comms(comms: Results) -> Parts:
+    parts: Parts = [
+        "## Communication signals",
+        _table(
+            ("Bursts", "Right", "Symbol rate within 0.5%"),
+            ((name, *row.values()) for name, row in comms["bursts"].items()),
+        ),
+        "SCFNet's ablation is on bare symbols, with no carrier recovery and no likelihood test.",
+    ]
+    for key, title in (("by_snr", "Es/N0 (dB)"), ("by_offset", "Offset (cycles a symbol), 10 dB")):
+        rivals = next(iter(comms[key].values()))
+        parts.append(
+            _table((title, *rivals), ((at, *row.values()) for at, row in comms[key].items()))
+        )
+    return [*parts, ("ablation", plots.ablation(comms))]
 
 
 def _gates(results: Results) -> Parts:

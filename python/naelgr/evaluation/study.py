@@ -1,5 +1,6 @@
 """Run the protocols, and gather their results as plain data."""
 
+import copy
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -9,7 +10,7 @@ from tqdm import tqdm
 
 from ..burst import Fields
 from ..imaging.window import burst_in_window
-from ..labels import PAPER_LABELS, UNKNOWN
+from ..labels import COMMS_LABELS, PAPER_LABELS, UNKNOWN
 from ..networks.model_file import ModelPath
 from ..recognition.analysis import label_span
 from ..recognition.classifier import Classifier
@@ -39,7 +40,7 @@ def _progress(items: Iterable[Item], name: str, total: int) -> Iterable[Item]:
 def study_protocols(
     classifier: Classifier, model: ModelPath, pulses: int, seed: int
 ) -> dict[str, Any]:
-    """Every simulated protocol, with `pulses` trials for each figure."""
+    """Every radar protocol, with `pulses` trials for each figure."""
     warm_up_classifier(classifier)
     cued = (
         (float(snr_db), trial)
@@ -67,7 +68,7 @@ def study_protocols(
 
 def study_recordings(classifier: Classifier, recordings: Sequence[Recording]) -> dict[str, Any]:
     """The answers for the bursts that SigMF annotations label."""
-    spans = labelled_spans(recordings, classifier.card.classes)
+    spans = labelled_spans(recordings, (*classifier.card.classes, *COMMS_LABELS))
     records = [
         label_span(r, classifier, span) for r, span in _progress(spans, "bursts", len(spans))
     ]
@@ -106,10 +107,13 @@ def _cued(table: Table) -> dict[str, Any]:
 
 
 def _beyond(classifier: Classifier, pulses: int, seed: int) -> dict[str, Any]:
+    radar_stage = copy.copy(classifier)
+    radar_stage.comms = None  # to it, PSK and QAM are foreign
+
     def answers(name: str, protocol: trials.Protocol) -> Iterable[tuple[trials.Trial, Fields]]:
         for trial in _progress(trials.trials(name, protocol, pulses, seed), name, pulses):
             burst = burst_in_window(trial.window, 1.0, classifier.card.image, trial.offset)
-            yield trial, classifier.label([burst])[0]
+            yield trial, radar_stage.label([burst])[0]
 
     results = {
         name: share([trial.accepts(answer) for trial, answer in answers(name, protocol)])

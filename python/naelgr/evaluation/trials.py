@@ -10,8 +10,9 @@ from numpy.random import Generator
 
 from ..burst import Fields
 from ..dsp import Samples, decibels, shift
-from ..labels import PAPER_LABELS, RADAR_LABELS, UNKNOWN
+from ..labels import COMMS_LABELS, PAPER_LABELS, RADAR_LABELS, UNKNOWN
 from ..waveforms import channel
+from ..waveforms.comms import any_comms_burst, modulated, random_symbols
 from ..waveforms.foreign import FOREIGN_KINDS, foreign_burst
 from ..waveforms.protocols import cued_window
 from ..waveforms.pulses import Pulse, any_pulse, log_uniform, paper_pulse
@@ -29,6 +30,7 @@ class Trial(NamedTuple):
     offset: float | None = None
     pulse: Pulse | None = None
     period: int | None = None  # that the answer must give, to 1%
+    symbol_rate: float | None = None
 
     def accepts(self, answer: Fields) -> bool:
         """Whether the answer is right."""
@@ -106,6 +108,25 @@ def whole_range(index: int, rng: Generator) -> Trial:
     snr_db = max(least, -20) + rng.uniform(0, 30)
     window = _received(channel.unit_power(channel.front_end(burst, rng)), rng, snr_db, 0.0)
     return Trial(window, (pulse.label,), None, pulse)
+
+
+def comms(es_n0_db: float, index: int, rng: Generator) -> Trial:
+    """1,024 root-raised-cosine symbols at an unknown rate, timing, phase and carrier."""
+    label, samples_a_symbol = _in_turn(COMMS_LABELS, index), rng.uniform(2, 16)
+    symbols = random_symbols(label, rng, 1024)
+    burst = modulated(symbols, samples_a_symbol, rng.uniform(0.2, 0.5), rng.random())
+    burst = shift(burst, rng.uniform(-0.05, 0.05) / samples_a_symbol, rng.uniform(0, 2 * np.pi))
+    window = channel.in_noise(burst, rng, es_n0_db - decibels(samples_a_symbol), 0, 0)
+    return Trial(window, (label,), symbol_rate=1 / samples_a_symbol)
+
+
+def varied_comms(index: int, rng: Generator) -> Trial:
+    """128 symbols up, either pulse, 2 to 200 samples a symbol and a drifting carrier, at 25 dB."""
+    label = _in_turn(COMMS_LABELS, index)
+    burst, samples_a_symbol = any_comms_burst(label, rng)
+    center = _anywhere(2 / samples_a_symbol, rng)
+    window = _received(burst, rng, 25 - decibels(samples_a_symbol), center)
+    return Trial(window, (label,), symbol_rate=1 / samples_a_symbol)
 
 
 def empty(index: int, rng: Generator) -> Trial:

@@ -10,6 +10,7 @@ from ..excess import DYNAMIC_RANGE, excess_evidence
 _USUAL_WIDEST = 0.45  # of the sample rate; a wider band has to be seen to be believed
 _WIDE_PENALTY = 4.0  # nats
 _DOUBT = 2.0  # nats: the widest band this near the best one is chosen, since cutting loses more
+_PEDESTAL_EVIDENCE = 40.0  # nats
 _HOP_CELLS = 8  # one hop of a Costas pulse, in cycles a pulse
 _HOP_EVIDENCE = 8.0  # nats
 
@@ -118,6 +119,7 @@ def _occupied(
         if floor == 1.0:
             break
     low, high = _with_hops(sums, starts[chosen], starts[chosen] + widths[chosen], cells_a_bin)
+    low, high = _with_pedestal(sums, low, high, cells_a_bin)
     if centered:
         reach = max(count // 2 - low, high - 1 - count // 2)
         low, high = max(0, count // 2 - reach), min(count, count // 2 + reach + 1)
@@ -140,6 +142,25 @@ def _typical_level(powers: Floats, sums: Floats, starts: list[int], widths: list
         if total - width >= 0.7 * excess and excess > 4 * np.sqrt(powers.size):
             return total / width
     return 1.0
+
+
+@compiled
+def _with_pedestal(sums: Floats, low: int, high: int, cells_a_bin: float) -> tuple[int, int]:
+    """Widen a bare carrier's band to the modulation around it, as in ASK or narrow FM."""
+    carrier = sums[high] - sums[low] - (high - low)
+    best, band, reach = _PEDESTAL_EVIDENCE, (low, high), 8 * (high - low)
+    floor = max(1.0, carrier / (high - low) / 1e5)
+    while reach < sums.size and (high - low) * cells_a_bin < 80:
+        start, end = max(0, low - reach), min(sums.size - 1, high + reach)
+        bins = end - start - (high - low)
+        around = sums[end] - sums[start] - (sums[high] - sums[low])
+        if around - bins > 0.3 * carrier:
+            floor = max(floor, around / bins / DYNAMIC_RANGE) if band == (low, high) else floor
+            evidence = excess_evidence(around / floor * cells_a_bin, bins * cells_a_bin)
+            if evidence > best:
+                best, band = evidence, (start, end)
+        reach += reach // 4
+    return band
 
 
 @compiled

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..burst import Fields
 from ..dsp import Floats, Samples, compiled, fast_size, fft
 from ..errors import InputError, in_range, positive
 from .band import Band, measure_band, zoom
@@ -36,9 +37,7 @@ def band_and_image(window: Samples, place: Place, recipe: ImageRecipe) -> tuple[
     spectrum = fft(window[place.start : place.end], fast_size(length))
     size = len(spectrum)
     band = measure_band(spectrum, length, place.noise, place.room, place.center)
-    cycles = recipe.margin * band.width * size
-    per_column = math.ceil(2 * cycles / recipe.size)
-    count = recipe.size * (per_column if per_column <= 16 else fast_size(per_column))
+    count = _zoomed_count(band.width * size, recipe)
     clear = 2 * min(band.center - place.room[0], place.room[1] - band.center)
     kept = count // 2 if place.room == (-0.5, 0.5) else min(count // 2, math.ceil(clear * size))
     zoomed = zoom(spectrum, round(band.center * size), max(kept, 1), count)
@@ -46,6 +45,19 @@ def band_and_image(window: Samples, place: Place, recipe: ImageRecipe) -> tuple[
     image = choi_williams(zoomed, recipe.size, recipe.size, recipe.sigma)
     _standardise(image.ravel())
     return band, image
+
+
+def image_extent(fields: Fields, recipe: ImageRecipe) -> tuple[float, float, float]:
+    """The seconds that the image of a freshly measured burst spans, and its edges in Hz."""
+    seconds = fast_size(fields["end_offset"] - fields["start_offset"]) / fields["input_rate"]
+    reach = _zoomed_count(fields["bandwidth"] * seconds, recipe) / seconds / 4
+    return seconds, fields["center_frequency"] - reach, fields["center_frequency"] + reach
+
+
+def _zoomed_count(bins: float, recipe: ImageRecipe) -> int:
+    """The distribution spans half of the zoomed rate."""
+    per_column = math.ceil(2 * (recipe.margin * bins) / recipe.size)
+    return recipe.size * (per_column if per_column <= 16 else fast_size(per_column))
 
 
 @compiled

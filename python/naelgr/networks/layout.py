@@ -1,6 +1,8 @@
-"""The sizes of an ensemble, which can be read without torch."""
+"""The sizes of the networks, which can be read without torch."""
 
 from dataclasses import dataclass
+
+SCF_SYMBOLS = 1024  # that SCFNet reads at a time
 
 # One FE block, as in the paper's Table IV: output channels, expansion, repeats, stride.
 Block = tuple[int, int, int, int]

@@ -5,8 +5,9 @@ import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from .layout import Layout
 
 FORMAT_VERSION = 1
 SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "nael.safetensors"
+SHIPPED_SCFNET = SHIPPED_MODEL.with_name("scfnet.safetensors")
 
 ModelPath = str | os.PathLike[str] | None
 
@@ -30,29 +32,48 @@ class ModelCard:
     layout: Layout
 
 
-def model_path(path: ModelPath) -> Path:
+@dataclass(frozen=True)
+class ScfCard:
+    """The same for SCFNet. `width` is the channels in each branch."""
+
+    classes: tuple[str, ...]
+    width: int
+
+
+Card = TypeVar("Card", ModelCard, ScfCard)
+_KINDS = {ModelCard: "nael", ScfCard: "scfnet"}
+
+
+def model_path(path: ModelPath, shipped: Path = SHIPPED_MODEL) -> Path:
     """The file that `path` names; the shipped model if it is empty."""
-    return Path(path).expanduser() if path else SHIPPED_MODEL
+    return Path(path).expanduser() if path else shipped
 
 
 def read_card(path: ModelPath = None) -> ModelCard:
-    """Read a model's description, without its weights and without torch."""
-    file = model_path(path)
+    """Read a NAEL model's description, without its weights and without torch."""
+    return _read_card(model_path(path), ModelCard)
+
+
+def read_scf_card(path: ModelPath = None) -> ScfCard:
+    """Read an SCFNet model's description."""
+    return _read_card(model_path(path, SHIPPED_SCFNET), ScfCard)
+
+
+def _read_card(file: Path, kind: type[Card]) -> Card:
     if not file.is_file():
         raise InputError(f"{file}: no such model file")
     try:
         with safetensors.safe_open(file, "numpy") as opened:
-            header = json.loads((opened.metadata() or {})["naelgr"])
-        version, kind = int(header["format_version"]), header["kind"]
+            header = msgspec.json.decode((opened.metadata() or {})["naelgr"])
+        version = header["format_version"]
         if version > FORMAT_VERSION:
             raise InputError(f"{file} has model format {version}; upgrade gr-naelgr to read it")
-        if kind != "nael":
-            raise InputError(f"{file} holds a {kind} model, not a NAEL ensemble")
-        classes = tuple(map(str, header["classes"]))
-        return ModelCard(classes, ImageRecipe(**header["image"]), Layout(**header["layout"]))
+        if header["kind"] != _KINDS[kind]:
+            raise InputError(f"{file} holds a {header['kind']} model, not a {_KINDS[kind]} one")
+        return msgspec.convert(header, kind)
     except safetensors.SafetensorError as error:
         raise InputError(f"{file} is not a whole safetensors file: {error}") from error
-    except (KeyError, TypeError, json.JSONDecodeError) as error:
+    except (KeyError, TypeError, msgspec.DecodeError) as error:
         raise InputError(f"{file} is not a gr-naelgr model: it has no valid model card") from error
 
 
@@ -61,9 +82,9 @@ def read_weights(path: ModelPath = None) -> dict[str, NDArray[Any]]:
     return safetensors.numpy.load_file(model_path(path))
 
 
-def write_model(path: Path, card: ModelCard, weights: Mapping[str, NDArray[Any]]) -> None:
+def write_model(path: Path, card: ModelCard | ScfCard, weights: Mapping[str, NDArray[Any]]) -> None:
     """Write a model file. What was at `path` stays until the new file is whole."""
-    header = {"format_version": FORMAT_VERSION, "kind": "nael", **asdict(card)}
+    header = {"format_version": FORMAT_VERSION, "kind": _KINDS[type(card)], **asdict(card)}
     write_tensors(path, weights, {"naelgr": json.dumps(header)})
 
 

@@ -2,14 +2,15 @@
 
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..dsp import Floats
-from .loading import load_ensemble, torch_device
+from .layout import SCF_SYMBOLS
+from .loading import load_ensemble, load_scfnets, torch_device
 from .model_file import ModelPath, read_card
 from .runtime import Opinion
 
@@ -41,12 +42,23 @@ class TorchRuntime:
         return list(self._ensemble.arn(*map(torch.stack, features)).cpu().numpy())
 
 
-def export_graphs(model: ModelPath) -> list[bytes]:
-    """ONNX graphs for one image: PRN with NAN, and ARN."""
-    ensemble, size = load_ensemble(model).requires_grad_(False), read_card(model).image.size
+def torch_scfnet(model: ModelPath, device: str) -> Callable[[Floats], Floats]:
+    """SCFNet on a device."""
+    target = torch_device(device)
+    network = load_scfnets(model)["fused"].to(target)
+    return lambda symbols: network(torch.from_numpy(symbols)[None].to(target))[0].cpu().numpy()
+
+
+def export_graph(model: ModelPath, part: str) -> bytes:
+    """An ONNX graph for one burst: `quick` is PRN with NAN, `deep` is ARN, or `scfnet`."""
+    if part == "scfnet":
+        return _export(load_scfnets(model)["fused"], symbols=torch.zeros(1, 2, SCF_SYMBOLS))
+    ensemble, size = load_ensemble(model), read_card(model).image.size
     image = torch.zeros(1, 1, size, size)
+    if part == "quick":
+        return _export(ensemble, images=image)
     *_, early, late = ensemble(image)
-    return [_export(ensemble, images=image), _export(ensemble.arn, early=early, late=late)]
+    return _export(ensemble.arn, early=early, late=late)
 
 
 def _export(network: nn.Module, **inputs: Tensor) -> bytes:

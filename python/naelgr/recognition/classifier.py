@@ -1,15 +1,14 @@
 """NAEL's decision: accept PRN's answer, or run ARN."""
 
-import functools
 from collections.abc import Sequence
-
-import numpy as np
+from dataclasses import replace
 
 from ..burst import Burst, Fields
-from ..dsp import Floats
+from ..dsp import Floats, softmax
 from ..errors import one_of
-from ..networks.model_file import ModelPath, model_path, read_card
-from ..networks.runtime import Opinion, Runtime, open_runtime
+from ..networks.model_file import ModelPath, read_card
+from ..networks.runtime import Opinion, open_runtime
+from .comms import CommsClassifier, is_unnamed
 from .evidence import weigh
 from .measurements import fitted_fields, sighting_of
 
@@ -17,25 +16,20 @@ MODES = ("adaptive", "never", "always")
 LEAST_TRUST = 0.97  # of NAN: a wrong label costs more than the deep branch does
 
 
-def softmax(scores: Floats) -> Floats:
-    """Probabilities from log odds."""
-    shares: Floats = np.exp(scores - scores.max())
-    return shares / float(shares.sum())
-
-
-@functools.lru_cache(maxsize=4)
-def _shared_runtime(model: ModelPath, _modified: int, device: str) -> Runtime:
-    return open_runtime(model, device)
-
-
 class Classifier:
-    """Labels imaged bursts."""
+    """Labels imaged bursts. `comms`, if given, takes those that are not radar."""
 
-    def __init__(self, model: ModelPath = None, device: str = "cpu", mode: str = "adaptive"):
+    def __init__(
+        self,
+        model: ModelPath = None,
+        device: str = "cpu",
+        mode: str = "adaptive",
+        comms: CommsClassifier | None = None,
+    ):
         self.card = read_card(model)
         self.set_mode(mode)
-        file = model_path(model).resolve()
-        self.runtime = _shared_runtime(file, file.stat().st_mtime_ns, device)
+        self.runtime = open_runtime(model, device)
+        self.comms = comms
 
     def set_mode(self, mode: str) -> None:
         """Choose when ARN runs: when NAN says so (`adaptive`), `never` or `always`."""
@@ -49,9 +43,18 @@ class Classifier:
             zip(doubted, self.runtime.refine([opinions[n] for n in doubted]), strict=True)
         )
         return [
-            self.decide(burst, opinion, refined.get(n))
+            self.with_comms(burst, self.decide(burst, opinion, refined.get(n)))
             for n, (burst, opinion) in enumerate(zip(bursts, opinions, strict=True))
         ]
+
+    def with_comms(self, burst: Burst, label: Fields) -> Fields:
+        """The radar stage's label, or the next stage's where it has a better one."""
+        if not (self.comms and is_unnamed(label)):
+            return label
+        relabelled = replace(burst, fields=burst.fields | label)
+        label = label | self.comms.label(relabelled)
+        burst.samples = relabelled.samples
+        return label
 
     def distrusts(self, opinion: Opinion) -> bool:
         """Whether ARN is to run."""
@@ -72,3 +75,16 @@ class Classifier:
             "arn_ran": arn_scores is not None,
             **fitted_fields(burst, sighting, verdict),
         }
+
+
+def both_stages(
+    model: ModelPath = None,
+    device: str = "cpu",
+    mode: str = "adaptive",
+    scf_model: ModelPath = None,
+    radar_only: bool = False,
+) -> Classifier:
+    """A classifier for radar and, unless `radar_only`, for communication signals."""
+    return Classifier(
+        model, device, mode, None if radar_only else CommsClassifier(scf_model, device)
+    )

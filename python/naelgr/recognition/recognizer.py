@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..imaging.window import burst_in_window, checked_samples
 from ..networks.model_file import ModelPath
-from .classifier import Classifier
+from .classifier import both_stages
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,23 @@ _NAMES = [field.name for field in fields(Recognition)]
 
 
 class Recognizer:
-    """Does for one burst what the imager and the classifier do in a flowgraph.
+    """Does for one burst what the imager and the two classifiers do in a flowgraph.
 
-    `model` is a model file, by default the shipped one. `device` is `cpu`, `cuda` or another of
-    torch's. `mode` says when ARN runs: `adaptive`, `never` or `always`.
+    `model` and `scf_model` are model files, by default the shipped ones. `device` is `cpu`, `cuda`
+    or another of torch's. `mode` says when ARN runs: `adaptive`, `never` or `always`. With
+    `radar_only`, PSK, QAM and ASK stay `unknown`.
     """
 
-    def __init__(self, *, model: ModelPath = None, device: str = "cpu", mode: str = "adaptive"):
-        self._classifier = Classifier(model, device, mode)
+    def __init__(
+        self,
+        *,
+        model: ModelPath = None,
+        device: str = "cpu",
+        mode: str = "adaptive",
+        scf_model: ModelPath = None,
+        radar_only: bool = False,
+    ) -> None:
+        self._classifier = both_stages(model, device, mode, scf_model, radar_only)
 
     def recognize(
         self,

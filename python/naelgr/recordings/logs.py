@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+from collections.abc import Callable
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,19 @@ from ..errors import InputError
 from ..fields import PDU_ONLY, RECORD_FIELDS
 from ..units import with_prefix
 
-_PARAMETER_UNITS = {"sweep": "Hz", "chip_rate": "Hz", "hop_spacing": "Hz", "period": "s"}
+_PARAMETER_UNITS = {
+    "sweep": "Hz",
+    "chip_rate": "Hz",
+    "hop_spacing": "Hz",
+    "period": "s",
+    "symbol_rate": "Bd",
+}
+_MEASURES: dict[str, Callable[[float], str]] = {
+    "center_frequency": lambda value: f"{value / 1e6:12.4f} MHz ",
+    "bandwidth": lambda value: f"{with_prefix(value, 'Hz'):>9} wide ",
+    "duration": lambda value: f"{with_prefix(value, 's'):>8} ",
+    "snr_db": lambda value: f"SNR {value:5.1f} dB ",
+}
 _YEAR_2001 = 1e9  # earlier times count from the start of a recording or of a radio's clock
 
 
@@ -29,24 +42,23 @@ def json_line(fields: Fields) -> str:
 
 
 def readable_line(fields: Fields) -> str:
-    """A burst on one line, for a terminal."""
-    time = fields["start_time"]
-    clock = f"{time:13.6f} s"
-    if _YEAR_2001 < time < 1e11:
-        clock = datetime.fromtimestamp(time, timezone.utc).strftime("%H:%M:%S.%f")
+    """A burst on one line, for a terminal. Measurements that a bare PDU lacks are left out."""
     label = "(dropped)   " if fields.get("dropped") else " " * 12
     if "modulation" in fields:
         label = f"{fields['modulation']:<7} {fields['confidence']:4.0%}"
+    cells = [f"{_clock(fields['start_time'])} "] if "start_time" in fields else []
+    cells += [label, *(show(fields[name]) for name, show in _MEASURES.items() if name in fields)]
     notes = [
         f"{name}={_shown(name, value)}" for name, value in (fields.get("parameters") or {}).items()
     ]
     notes += ["ARN"] * bool(fields.get("arn_ran")) + ["cut short"] * bool(fields.get("cut_short"))
-    return (
-        f"{clock}  {label} {fields['center_frequency'] / 1e6:12.4f} MHz"
-        f"  {with_prefix(fields['bandwidth'], 'Hz'):>9} wide"
-        f"  {with_prefix(fields['duration'], 's'):>8}  SNR {fields['snr_db']:5.1f} dB  "
-        + "  ".join(notes)
-    ).rstrip()
+    return " ".join([*cells, "  ".join(notes)]).rstrip()
+
+
+def _clock(time: float) -> str:
+    if _YEAR_2001 < time < 1e11:
+        return datetime.fromtimestamp(time, timezone.utc).strftime("%H:%M:%S.%f")
+    return f"{time:13.6f} s"
 
 
 def _shown(name: str, value: Any) -> str:

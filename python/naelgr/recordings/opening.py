@@ -10,6 +10,8 @@ from .raw import datatype_named, open_raw
 from .recording import Capture, Recording
 from .sigmf_files import ARCHIVE_ENDINGS, DATA, META, open_sigmf, partner
 
+WAV_ENDINGS = (".wav", ".wave", ".rf64", ".w64")
+
 
 def open_recording(
     path: str | os.PathLike[str],
@@ -54,7 +56,7 @@ def _open(path: Path, format: str | None, channel: int | None) -> Recording:
     if not path.is_file():
         raise InputError(f"{path} is not a file" if path.exists() else f"{path}: no such file")
     name, format = path.name.lower(), (format or "").lower()
-    if format == "wav" or (not format and name.endswith((".wav", ".wave", ".rf64", ".w64"))):
+    if format == "wav" or (not format and name.endswith(WAV_ENDINGS)):
         from .wav import open_wav
 
         return open_wav(path, channel)

@@ -20,16 +20,21 @@ def check_output(path: Path, recordings: Sequence[Recording], if_exists: IfExist
     """Refuse an output that cannot be written, or that would cost the user something."""
     suffix = path.suffix.lower()
     if suffix not in (*_LINE_LOGS, META):
-        raise InputError(f"{path}: an output must end in .jsonl, .csv or .sigmf-meta")
+        raise InputError(f"{path}: a log must end in .jsonl, .csv or .sigmf-meta")
     if suffix == META and len(recordings) > 1:
         raise InputError(f"{path} can annotate one recording, not {len(recordings)}")
+    check_place(path, recordings, if_exists)
+
+
+def check_place(path: Path, recordings: Sequence[Recording], if_exists: IfExists) -> None:
+    """The same for a file of any kind."""
     if not path.parent.is_dir():
         raise InputError(f"{path}: the folder {path.parent} does not exist")
     if not path.exists():
         return
     if any(path.samefile(file) for each in recordings for file in (each.path, *each.files)):
         raise InputError(f"{path} is an input, and is never overwritten; choose a new name")
-    if suffix == META:
+    if path.suffix.lower() == META:
         raise InputError(f"{path} exists, and annotations are never overwritten; choose a new name")
     if if_exists == "refuse" and path.stat().st_size:
         raise InputError(f"{path} exists; choose a new name, or give --overwrite")

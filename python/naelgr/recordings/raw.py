@@ -21,7 +21,7 @@ _ALIASES = {
     "ci8": ("cs8", "sc8", "complex16s"),
     "cu8": ("uc8", "complex16u"),
 }
-_GQRX = re.compile(r"gqrx_(\d{8}_\d{6})_(\d+)_(\d+)_fc\b", re.IGNORECASE)
+GQRX_NAME = re.compile(r"gqrx_(\d{8}_\d{6})_(\d+)_(\d+)_fc\b", re.IGNORECASE)
 
 
 def datatype_named(name: str) -> str | None:
@@ -86,7 +86,7 @@ class Encoding:
 
 def open_raw(path: Path, datatype: str | None, channel: int) -> Recording:
     """A raw file, with whatever its name tells."""
-    gqrx = _GQRX.search(path.name)
+    gqrx = GQRX_NAME.search(path.name)
     datatype = datatype or datatype_named(path.suffix) or ("cf32_le" if gqrx else None)
     if not datatype:
         raise InputError(

@@ -1,17 +1,18 @@
 """Images for training, made by the code that makes them at run time."""
 
 import multiprocessing
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from tqdm import tqdm
 
 from ..dsp import Floats, Integers
-from ..imaging.image import band_and_image
+from ..imaging.image import ImageRecipe, band_and_image
 from ..imaging.locate import locate
 from ..labels import RADAR_LABELS, UNKNOWN
 from ..networks.model_file import ModelCard
@@ -22,6 +23,8 @@ from .own_data import OwnBurst
 _SHARD = 1000
 _UNKNOWN_WEIGHT = 2  # it stands for many kinds of signal
 _TRAINING_STREAM = 1  # leads every seed here, so that no evaluation can draw the same pulses
+
+Draw = Callable[[str, Generator], Floats]
 
 
 class Dataset(NamedTuple):
@@ -47,40 +50,49 @@ def simulated(
     turns = [n for n, label in enumerate(card.classes) if label in at_hand]
     turns += [n for n, label in enumerate(card.classes) if label == UNKNOWN] * (_UNKNOWN_WEIGHT - 1)
     targets = np.resize(turns, count)
+    by_class = {label: [burst for burst in own if burst.label == label] for label in card.classes}
+    labels = [card.classes[target] for target in targets]
+    draw = partial(_image, card.image, by_class)
+    return Dataset(cached_examples(draw, labels, seed, file, 1 if own else jobs), targets)
+
+
+def _image(
+    recipe: ImageRecipe, own: dict[str, list[OwnBurst]], label: str, rng: Generator
+) -> Floats:
+    can_simulate = label in (*RADAR_LABELS, UNKNOWN)
+    if own[label] and not (can_simulate and rng.random() < 0.5):
+        window, place = pick(rng, own[label]).varied(rng)
+    else:
+        window, center = draw_example(label, rng)
+        place = locate(window, center)
+    return band_and_image(window, place, recipe)[1]
+
+
+def cached_examples(
+    draw: Draw, labels: list[str], seed: tuple[int, ...], file: Path, jobs: int
+) -> Floats:
+    """An example for each label, in half precision, the same however many `jobs` make them."""
     if not file.exists():
         unfinished = file.with_suffix(".partial")
-        shape = (count, card.image.size, card.image.size)
-        images = np.lib.format.open_memmap(unfinished, "w+", np.float16, shape)
-        starts = range(0, count, _SHARD)
-        shards = [(start, targets[start : start + _SHARD]) for start in starts]
-        make = partial(_shard, card, seed, own)
+        shape = (len(labels), *draw(labels[0], np.random.default_rng(0)).shape)
+        examples = np.lib.format.open_memmap(unfinished, "w+", np.float16, shape)
+        starts = range(0, len(labels), _SHARD)
+        shards = [(start, labels[start : start + _SHARD]) for start in starts]
+        make = partial(_shard, draw, seed)
         with (
             ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool,
-            tqdm(desc=f"{file.stem} images", total=count, mininterval=1) as progress,
+            tqdm(desc=f"{file.stem} examples", total=len(labels), mininterval=1) as progress,
         ):
-            side_by_side = jobs > 1 and len(shards) > 1 and not own
-            made = pool.map(make, shards) if side_by_side else map(make, shards)
+            made = pool.map(make, shards) if jobs > 1 and len(shards) > 1 else map(make, shards)
             for start, shard in zip(starts, made, strict=True):
-                images[start : start + len(shard)] = shard
+                examples[start : start + len(shard)] = shard
                 progress.update(len(shard))
-        images.flush()
+        examples.flush()
         unfinished.replace(file)
-    return Dataset(np.load(file, mmap_mode="r"), targets)
+    return np.load(file, mmap_mode="r")
 
 
-def _shard(
-    card: ModelCard, seed: tuple[int, ...], own: Sequence[OwnBurst], shard: tuple[int, Integers]
-) -> Floats:
-    start, targets = shard
+def _shard(draw: Draw, seed: tuple[int, ...], shard: tuple[int, list[str]]) -> Floats:
+    start, labels = shard
     rng = np.random.default_rng([_TRAINING_STREAM, *seed, start])
-    by_class = {label: [burst for burst in own if burst.label == label] for label in card.classes}
-    images = []
-    for label in (card.classes[target] for target in targets):
-        can_simulate = label in (*RADAR_LABELS, UNKNOWN)
-        if by_class[label] and not (can_simulate and rng.random() < 0.5):
-            window, place = pick(rng, by_class[label]).varied(rng)
-        else:
-            window, center = draw_example(label, rng)
-            place = locate(window, center)
-        images.append(band_and_image(window, place, card.image)[1])
-    return np.array(images, np.float16)
+    return np.array([draw(label, rng) for label in labels], np.float16)

@@ -1,10 +1,12 @@
 """One stage's optimisation loop, which can be stopped and resumed without changing the result."""
 
+import hashlib
 import math
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import safetensors.torch
 import torch
@@ -18,6 +20,18 @@ from .recipe import Stage
 
 CHECKPOINT_SECONDS = 60.0
 _WARM_UP = 0.03  # of the steps
+
+
+def claim(work: Path, recipe: msgspec.Struct, *inputs: bytes) -> None:
+    """Make the work folder. Refuse to resume from the checkpoints of another recipe or input."""
+    origin = hashlib.sha256(b"".join([msgspec.json.encode(recipe), *inputs])).hexdigest()
+    stamp = work / "origin.txt"
+    if stamp.exists() and stamp.read_text() != origin:
+        raise InputError(
+            f"{work} holds a run of another recipe or other data; choose another --work"
+        )
+    work.mkdir(parents=True, exist_ok=True)
+    stamp.write_text(origin)
 
 
 def optimise(

@@ -7,10 +7,10 @@ import msgspec
 import msgspec.yaml
 
 from ..errors import InputError
-from ..labels import RADAR_LABELS, UNKNOWN
-from ..networks.model_file import SHIPPED_MODEL, ModelCard
+from ..labels import COMMS_LABELS, RADAR_LABELS, UNKNOWN
+from ..networks.model_file import SHIPPED_MODEL, ModelCard, ScfCard
 
-_SHIPPED = ("compact", "paper", "fine-tune")
+_SHIPPED = ("compact", "paper", "fine-tune", "scfnet")
 
 
 class Stage(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,14 +33,25 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     model: ModelCard | None = None  # left out for fine-tuning
 
 
-def read_recipe(name: str | Path) -> Recipe:
+class ScfRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The same for SCFNet."""
+
+    seed: Annotated[int, msgspec.Meta(ge=0)]
+    model: ScfCard
+    scfnet: Stage
+
+
+def read_recipe(name: str | Path) -> Recipe | ScfRecipe:
     """Read a recipe file, or a shipped recipe by name."""
     file = SHIPPED_MODEL.with_name(f"{name}.yml") if name in _SHIPPED else Path(name)
     try:
-        recipe = msgspec.yaml.decode(file.read_bytes(), type=Recipe, strict=False)
+        entries = msgspec.yaml.decode(file.read_bytes(), type=dict)
+        kind = ScfRecipe if "scfnet" in entries else Recipe
+        recipe: Recipe | ScfRecipe = msgspec.convert(entries, kind, strict=False)
     except msgspec.DecodeError as error:
         raise InputError(f"{file}: {' '.join(str(error).split())}") from error
-    strange = sorted(set(recipe.model.classes if recipe.model else ()) - {*RADAR_LABELS, UNKNOWN})
+    known = COMMS_LABELS if kind is ScfRecipe else (*RADAR_LABELS, UNKNOWN)
+    strange = sorted(set(recipe.model.classes if recipe.model else ()) - set(known))
     if strange:
         raise InputError(f"{file}: there is no waveform called {', '.join(strange)}")
     return recipe

@@ -1,12 +1,10 @@
 """The paper's three stages: PRN, then NAN, then ARN, each with the others held still."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -16,11 +14,11 @@ from torch.nn.functional import cross_entropy
 from ..dsp import Integers
 from ..errors import InputError
 from ..labels import RADAR_LABELS, UNKNOWN
-from ..networks.loading import load_ensemble, save_ensemble, torch_device
+from ..networks.loading import load_ensemble, save_network, torch_device
 from ..networks.model_file import ModelCard, ModelPath, read_card
 from ..networks.nael import NAN, PRN, RELIABLE, UNRELIABLE, Ensemble
 from .dataset import Dataset, simulated
-from .loop import optimise
+from .loop import claim, optimise
 from .own_data import OwnBurst
 from .recipe import Recipe, Stage
 
@@ -55,7 +53,8 @@ def train(
     ensemble = _checked(Ensemble(card.layout, len(card.classes)).eval(), card)
     if recipe.model is None:
         _inherit(ensemble, load_ensemble(start))
-    _claim(work, recipe, ensemble, own)
+    origin = [] if recipe.model else [ensemble.prn.classifier.weight.detach().numpy().tobytes()]
+    claim(work, recipe, *origin, *(burst.label.encode() + burst.window.tobytes() for burst in own))
     ensemble.to(device=target, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def examples(name: str, number: int, stage: Stage) -> Dataset:
@@ -73,7 +72,7 @@ def train(
     run("nan", 1, recipe.nan, nan_loss(ensemble.nan, verdicts, recipe.nan.batch))
     data = examples("arn", 2, recipe.arn)
     run("arn", 2, recipe.arn, _arn_loss(ensemble, data, recipe.arn.batch))
-    save_ensemble(output, card, ensemble)
+    save_network(output, card, ensemble)
 
 
 def _card(card: ModelCard, own: Sequence[OwnBurst], is_new: bool) -> ModelCard:
@@ -106,22 +105,6 @@ def _inherit(ensemble: Ensemble, trained: Ensemble) -> None:
             fresh[name].zero_()[: len(tensor)] = tensor
         elif not (is_wider and name.startswith("nan.")):
             fresh[name].copy_(tensor)
-
-
-def _claim(work: Path, recipe: Recipe, ensemble: Ensemble, own: Sequence[OwnBurst]) -> None:
-    """Refuse to resume from the checkpoints of another recipe, starting model or data."""
-    origin = hashlib.sha256(msgspec.json.encode(recipe))
-    if recipe.model is None:
-        origin.update(ensemble.prn.classifier.weight.detach().numpy().tobytes())
-    for burst in own:
-        origin.update(burst.label.encode() + burst.window.tobytes())
-    stamp = work / "origin.txt"
-    if stamp.exists() and stamp.read_text() != origin.hexdigest():
-        raise InputError(
-            f"{work} holds a run of another recipe or other data; choose another --work"
-        )
-    work.mkdir(parents=True, exist_ok=True)
-    stamp.write_text(origin.hexdigest())
 
 
 def _batch(data: Dataset, rows: Integers, prn: PRN) -> tuple[Tensor, Tensor]:

@@ -5,6 +5,7 @@ from numpy.random import Generator
 
 from ..dsp import Floats, Samples, fast_size, fft, filtered, phasor
 from .channel import noise, unit_power
+from .comms import modulated
 from .pulses import pick
 
 FOREIGN_KINDS = ("noise", "FSK", "FM", "OFDM", "PSK", "QAM")
@@ -80,10 +81,5 @@ def _qam(rng: Generator, length: int, bandwidth: float) -> Samples:
 def _shaped(symbols: Samples, rng: Generator, bandwidth: float) -> Samples:
     length = len(symbols)
     rate = min(max(bandwidth / 1.3, 24 / length), 0.5)
-    rectangular = _held(symbols, length, rate)
-    if rng.random() < 0.35:
-        return rectangular
-    roll_off = rng.uniform(0.2, 0.5)
-    relative = _frequencies(length) / rate
-    root_raised_cosine = np.cos(np.pi / 2 * np.clip((relative - 0.5) / roll_off + 0.5, 0, 1))
-    return filtered(rectangular, root_raised_cosine / np.sinc(np.minimum(relative, 0.8)))
+    roll_off = None if rng.random() < 0.35 else rng.uniform(0.2, 0.5)
+    return modulated(symbols[: int(length * rate) + 2], 1 / rate, roll_off)

@@ -1,0 +1,75 @@
+"""The block that feeds bursts to stock demodulators."""
+
+from collections import deque
+
+import numpy as np
+
+from ..burst import Burst
+from ..dsp import Samples
+from ..errors import in_range
+from ..fields import PDU_ONLY, PIECE
+from ..imaging.playback import Playback
+from ..imaging.window import checked_samples
+from .ledger import StreamLedger
+from .pmts import Pmt, array, chosen_fields, fields_of, symbol, to_pmt
+from .scheduler import PduBlock
+from .tags import NEW_BURST
+
+_PACKET_LENGTH = symbol("packet_len")
+
+
+class burst_to_stream(PduBlock):
+    """Plays each PDU's samples, of any length, and drops none.
+
+    A burst with a `symbol_rate` comes out at `samples_per_symbol`. A `sample_rate` above 0 is
+    used for all bursts instead, which suits FSK and FM. `normalize` brings each to unit power.
+    `gap` zeros follow each, and push its end through the filters downstream.
+    """
+
+    def __init__(
+        self,
+        samples_per_symbol: float = 4.0,
+        *,
+        sample_rate: float = 0.0,
+        normalize: bool = True,
+        gap: int = 512,
+    ) -> None:
+        self._playback = Playback(samples_per_symbol, sample_rate, normalize)
+        self._gap = np.zeros(int(in_range("gap", gap, 0, 1 << 20)), np.complex64)
+        super().__init__("burst_to_stream", outputs=[np.complex64])
+        self._queue: deque[tuple[Samples, Pmt | None]] = deque()
+
+    def backlog(self) -> int:
+        return super().backlog() + len(self._queue)
+
+    def process(self, pdus: list[tuple[Pmt, Pmt, StreamLedger | None]]) -> None:
+        for meta, data, _ in pdus:
+            with self.surviving("PDU"):
+                fields = fields_of(meta, leave_out=PDU_ONLY)
+                if not fields.get("dropped"):
+                    piece = chosen_fields(meta, [PIECE])
+                    burst = Burst(fields | piece, checked_samples(array(data)))
+                    samples, rate = self._playback.play(burst)
+                    fields["lead_in"] = round(
+                        fields.get("lead_in", 0) * rate / fields.get("sample_rate", 1)
+                    )
+                    samples = samples if piece else np.concatenate([samples, self._gap])
+                    self._queue.append((samples, to_pmt(fields | {"sample_rate": rate})))
+
+    def conclude(self) -> None:
+        if len(tail := self._playback.flush()):
+            self._queue.append((np.concatenate([tail, self._gap]), to_pmt({})))
+
+    def general_work(self, inputs: list[Samples], outputs: list[Samples]) -> int:
+        while self._queue and not len(self._queue[0][0]):
+            self._queue.popleft()
+        if not self._queue:
+            return 0
+        samples, record = self._queue[0]
+        if record is not None:
+            self.add_item_tag(0, self.nitems_written(0), NEW_BURST, record)
+            self.add_item_tag(0, self.nitems_written(0), _PACKET_LENGTH, to_pmt(len(samples)))
+        count = min(len(samples), len(outputs[0]))
+        outputs[0][:count] = samples[:count]
+        self._queue[0] = samples[count:], None
+        return count

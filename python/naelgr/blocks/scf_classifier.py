@@ -1,0 +1,60 @@
+"""The block that names PSK, QAM and ASK."""
+
+import pmt
+
+from ..burst import Burst, Fields
+from ..errors import in_range, positive
+from ..fields import PIECE
+from ..imaging.window import checked_samples
+from ..labels import UNKNOWN
+from ..networks.model_file import ModelPath
+from ..recognition.comms import CommsClassifier, is_unnamed
+from ..warm_up import warm_up_comms
+from .ledger import PDUS, StreamLedger
+from .pmts import Pmt, array, chosen_fields, to_pmt, with_fields
+from .scheduler import PduBlock
+
+_NUMBERS = ("lead_in", "duration", "noise_density", "center_frequency")
+
+
+class scf_classifier(PduBlock):
+    """Labels the PDUs that are still `unknown`, or have no label, and passes the rest untouched.
+
+    `model` is an SCFNet file, by default the shipped one. `device` is `cpu`, `cuda` or another of
+    torch's. `sample_rate` is assumed for PDUs from stock blocks that do not state theirs.
+    """
+
+    def __init__(
+        self, *, model: ModelPath = None, device: str = "cpu", sample_rate: float = 1.0
+    ) -> None:
+        self._classifier = CommsClassifier(model, device)
+        self._sample_rate = positive("sample_rate", sample_rate)
+        warm_up_comms(self._classifier)
+        super().__init__("scf_classifier")
+        self.message_port_register_out(PDUS)
+
+    def set_sample_rate(self, sample_rate: float) -> None:
+        """Set the rate assumed for PDUs that do not state theirs."""
+        self._sample_rate = positive("sample_rate", sample_rate)
+
+    def process(self, pdus: list[tuple[Pmt, Pmt, StreamLedger | None]]) -> None:
+        for meta, data, _ in pdus:
+            with self.surviving("PDU"):
+                fields = chosen_fields(meta, ("modulation", "confidence", "dropped"))
+                if is_unnamed(fields) and not fields.get("dropped"):
+                    meta, data = self._labelled(meta, data, has_label="modulation" in fields)
+                self.message_port_pub(PDUS, pmt.cons(meta, data))
+
+    def _labelled(self, meta: Pmt, data: Pmt, has_label: bool) -> tuple[Pmt, Pmt]:
+        fields = chosen_fields(meta, (*_NUMBERS, "sample_rate", PIECE))
+        for name in _NUMBERS:
+            in_range(name, fields.get(name, 0))
+        rate = positive("sample_rate", fields.setdefault("sample_rate", self._sample_rate))
+        burst = Burst(fields, checked_samples(array(data)))
+        label = self._classifier.label(burst)
+        blank: Fields = {"modulation": UNKNOWN, "confidence": 0.5, "parameters": {}}
+        if not has_label:
+            label = blank | {"sample_rate": rate} | label
+        return with_fields(meta, label), to_pmt(
+            burst.samples
+        ) if "center_frequency" in label else data

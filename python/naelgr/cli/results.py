@@ -1,0 +1,83 @@
+"""Where the records of `naelgr analyze` go: logs, the list of emitters and reports."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from ..burst import Fields
+from ..errors import InputError
+from ..recordings.emitters import write_emitters
+from ..recordings.outputs import IfExists, check_output, check_place, open_output
+from ..recordings.recording import Recording
+from ..tracking.library import read_library
+from ..tracking.tracker import Tracker
+from .running import Arguments
+
+_PAGES = (".html", ".htm")
+
+
+class Results(ExitStack):
+    """Checks every output when made, opens the logs on entry, and writes the rest in `conclude`."""
+
+    def __init__(
+        self, arguments: Arguments, recordings: list[Recording], if_exists: IfExists
+    ) -> None:
+        super().__init__()
+        paths = list({path.resolve(): path for path in arguments.output}.values())
+        self._pages = [path for path in paths if path.suffix.lower() in _PAGES]
+        self._logs = [path for path in paths if path not in self._pages]
+        self._list: Path | None = arguments.emitters
+        self._recordings, self._if_exists = recordings, if_exists
+        self._library = read_library(arguments.library)
+        if self._list and self._list.suffix.lower() != ".json":
+            raise InputError(f"{self._list}: the list of emitters must end in .json")
+        inputs = [*arguments.files, *filter(None, [arguments.library])]
+        for path in (*paths, *filter(None, [self._list])):
+            (check_output if path in self._logs else check_place)(path, recordings, if_exists)
+            if any(path.resolve() == file.resolve() for file in inputs):
+                raise InputError(f"{path} is an input, and is never overwritten; choose a new name")
+        self.is_tracking = bool(self._pages or self._list or arguments.library)
+        self.emitters: list[Fields] = []
+        self.counts: Counter[str] = Counter()
+        self._ids = itertools.count()
+        if self._pages:
+            from ..pictures.report import Report
+
+            self._report = Report()
+
+    def __enter__(self) -> "Results":
+        self._outputs = [
+            self.enter_context(closing(open_output(path, self._recordings, self._if_exists)))
+            for path in self._logs
+        ]
+        return self
+
+    def taking(
+        self, recording: Recording, source: str, records: Iterable[Fields]
+    ) -> Iterator[Fields]:
+        """Write one recording's records, and pass them on."""
+        tracker = Tracker(self._library, source=source, ids=self._ids)
+        if self._pages:
+            self._report.begin(recording, source)
+        for record in records:
+            record["source"] = source
+            if self.is_tracking:
+                record["emitter_id"] = tracker.add(record)
+            self.counts[record["modulation"]] += 1
+            for output in self._outputs:
+                output.write(record)
+            if self._pages:
+                self._report.add(record)
+            yield record
+        self.emitters += tracker.news(final=True)
+
+    def conclude(self) -> None:
+        """Write what needs every record."""
+        if self._list:
+            write_emitters(self._list, self.emitters)
+        if self._pages:
+            page = self._report.page(self.emitters)
+            for path in self._pages:
+                path.write_text(page, encoding="utf-8")

@@ -1,0 +1,137 @@
+"""The tracker's protocols: interleaved trains, and the label of a weak train."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from ..burst import Fields
+from ..imaging.window import burst_in_window
+from ..labels import PAPER_LABELS
+from ..recognition.classifier import Classifier
+from ..tracking.tracker import Tracker
+from ..waveforms.protocols import cued_window
+from ..waveforms.pulses import paper_pulse
+from ..waveforms.trains import Emitter, interleaved
+from . import trials
+from .statistics import share
+from .stream import STREAM_RATE, records_of
+
+_TRAIN, _WEAK_DB = 20, -12.0
+
+
+class Sorting(NamedTuple):
+    """For each detected pulse, whether it is in its emitter's train; and what was reported."""
+
+    right: list[bool]
+    summaries: list[Fields]
+    interval_errors: list[float]
+
+
+def six_emitters(rng: Generator) -> list[Emitter]:
+    """Two each with fixed, staggered and jittered intervals of 5 to 12 ms, spread over the band."""
+    labels = rng.choice(PAPER_LABELS, 6, replace=False)
+    centers = rng.permutation(np.linspace(-0.3, 0.3, 6))
+    bases = rng.uniform(50_000, 120_000, 6)
+    patterns = [(1,), (1,), (0.8, 1.2), (0.75, 1.2, 1.05), (1,), (1,)]
+    return [
+        Emitter(paper_pulse(str(label), rng), center, tuple(base * np.array(pattern)), jitter)
+        for label, center, base, pattern, jitter in zip(
+            labels, centers, bases, patterns, (0, 0, 0, 0, 0.05, 0.1), strict=True
+        )
+    ]
+
+
+def tracked(records: list[Fields]) -> list[Fields]:
+    """Stamp the records with their emitters, and return the summaries."""
+    tracker = Tracker()
+    for record in records:
+        record["emitter_id"] = tracker.add(record)
+    return tracker.news(final=True)
+
+
+def sort_trains(
+    classifier: Classifier, emitters: list[Emitter], rng: Generator, length: int
+) -> Sorting:
+    """At 0 dB, with a tenth of the pulses missing and a twentieth as many strays."""
+    samples, sent = interleaved(emitters, rng, length, 0.0, missing=0.1, strays=0.05)
+    records = records_of(samples, classifier)
+    summaries = tracked(records)
+    spans = np.array([(record["start_offset"], record["end_offset"]) for record in records])
+    centers = np.array([record["center_frequency"] for record in records]) / STREAM_RATE
+    ids: list[list[int]] = [[] for _ in emitters]
+    for start, end, index in sent:
+        overlaps = np.minimum(spans[:, 1], end) - np.maximum(spans[:, 0], start)
+        found = np.flatnonzero(2 * overlaps >= end - start)
+        if index >= 0 and len(found):
+            nearest = found[abs(centers[found] - emitters[index].center).argmin()]
+            ids[index].append(records[nearest]["emitter_id"])
+    owners = [Counter(each).most_common(1)[0][0] for each in ids]
+    intervals = {summary["emitter_id"]: summary["pri"] or 0.0 for summary in summaries}
+    return Sorting(
+        [
+            each == owner and owners.count(owner) == 1
+            for own, owner in zip(ids, owners, strict=True)
+            for each in own
+        ],
+        summaries,
+        [
+            abs(intervals.get(o, 0.0) * STREAM_RATE / np.mean(e.intervals) - 1)
+            for o, e in zip(owners, emitters, strict=True)
+        ],
+    )
+
+
+def weak_train(classifier: Classifier, label: str, rng: Generator, is_cued: bool) -> str | None:
+    """The label of the largest train that twenty weak pulses make, if they make one."""
+    pulse, center = paper_pulse(label, rng), rng.uniform(-0.2, 0.2)
+    if is_cued:
+        windows = [cued_window(pulse, rng, _WEAK_DB) for _ in range(_TRAIN)]
+        bursts = [
+            burst_in_window(each, STREAM_RATE, classifier.card.image, 0.0) for each in windows
+        ]
+        records = [
+            burst.fields | answer | {"start_time": n * 2e-3}
+            for n, (burst, answer) in enumerate(zip(bursts, classifier.label(bursts), strict=True))
+        ]
+    else:
+        emitter = Emitter(pulse, center, (20_000,))
+        records = records_of(
+            interleaved([emitter], rng, 20_000 * _TRAIN + 6000, _WEAK_DB, 0, 0)[0], classifier
+        )
+    summaries = tracked(records)
+    return max(summaries, key=lambda each: each["pulses"])["modulation"] if summaries else None
+
+
+def study_emitters(classifier: Classifier, pulses: int, seed: int) -> dict[str, Any]:
+    """A scene of 2 s for each 120 `pulses`, and a weak train for each 4."""
+    rng = trials.generator("emitters", seed)
+    length = min(20_000_000, 200_000 * pulses)
+    scenes = [
+        sort_trains(classifier, six_emitters(rng), rng, length) for _ in range(-(-pulses // 120))
+    ]
+    labels = [PAPER_LABELS[n % len(PAPER_LABELS)] for n in range(pulses // 4)]
+    cued, heard = (
+        [weak_train(classifier, label, rng, is_cued) for label in labels]
+        for is_cued in (True, False)
+    )
+    pairs = list(zip(heard, labels, strict=True))
+    return {
+        "Six emitters: detected pulses in the right train": share(
+            [r for s in scenes for r in s.right]
+        ),
+        "Six emitters: scenes with exactly six trains": share(
+            [len(s.summaries) == 6 for s in scenes]
+        ),
+        "Six emitters: mean intervals within 1%": share(
+            [e < 0.01 for s in scenes for e in s.interval_errors]
+        ),
+        "20 cued pulses at -12 dB: label right": share(np.array(cued) == labels),
+        "20 pulses in a stream at -12 dB: a train is reported": share(
+            [a is not None for a, _ in pairs]
+        ),
+        "20 pulses in a stream at -12 dB: its label is right": share(
+            [a == b for a, b in pairs if a]
+        ),
+    }

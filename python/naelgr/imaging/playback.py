@@ -1,0 +1,64 @@
+"""Bring bursts to the rate and level that a demodulator expects."""
+
+import math
+
+import numpy as np
+import soxr
+
+from ..burst import Burst
+from ..dsp import Samples, power
+from ..errors import InputError, in_range, positive
+from ..fields import PIECE
+
+_LONGEST = 1 << 26  # samples out for one burst
+
+
+class Playback:
+    """Resamples one burst after another. The pieces of a long burst join without a seam."""
+
+    def __init__(self, samples_per_symbol: float, sample_rate: float, normalize: bool) -> None:
+        self.samples_per_symbol = in_range("samples_per_symbol", samples_per_symbol, 1, 1000)
+        self.sample_rate = in_range("sample_rate", sample_rate, 0)
+        self._normalize = bool(normalize)
+        self._stream: soxr.ResampleStream | None = None
+        self._rate, self._gain, self._end = 0.0, np.float32(1), None
+
+    def play(self, burst: Burst) -> tuple[Samples, float]:
+        """The burst's samples and their rate. Those of an unfinished piece before it lead them."""
+        fields, held = burst.fields, np.empty(0, np.complex64)
+        if not (self._stream and fields.get(PIECE) and fields.get("start_offset") == self._end):
+            held = self.flush()
+            self._begin(burst)
+        assert self._stream is not None
+        self._end = fields.get("end_offset")
+        samples = _complex(self._stream.resample_chunk(_pairs(burst.samples * self._gain)))
+        tail = held[:0] if fields.get(PIECE) else self.flush()
+        return np.concatenate([held, samples, tail]), self._rate
+
+    def flush(self) -> Samples:
+        """What the resampler still holds."""
+        stream, self._stream = self._stream, None
+        nothing = np.empty(0, np.complex64)
+        return _complex(stream.resample_chunk(_pairs(nothing), last=True)) if stream else nothing
+
+    def _begin(self, burst: Burst) -> None:
+        rate = positive("the PDU's sample_rate", burst.fields.get("sample_rate", 1.0))
+        symbol_rate = (burst.fields.get("parameters") or {}).get("symbol_rate", 0)
+        self._rate = self.sample_rate or self.samples_per_symbol * symbol_rate or rate
+        if len(burst.samples) * self._rate / rate > _LONGEST:
+            raise InputError(
+                f"at {self._rate:g} S/s the burst would have over {_LONGEST:,} samples"
+            )
+        level = float(power(burst.samples[int(burst.fields.get("lead_in", 0)) :]).mean())
+        if "pwr_db" in burst.fields:
+            level = 10 ** (burst.fields["pwr_db"] / 10)
+        self._gain = np.float32(1 / math.sqrt(level) if self._normalize and level else 1)
+        self._stream = soxr.ResampleStream(rate, self._rate, 2)
+
+
+def _pairs(samples: Samples) -> Samples:
+    return samples.view(np.float32).reshape(-1, 2)
+
+
+def _complex(pairs: Samples) -> Samples:
+    return np.ascontiguousarray(pairs).view(np.complex64).ravel()

@@ -1,0 +1,61 @@
+"""Keep each finished recording's records, so that a rerun can skip it."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..burst import Fields
+from .logs import json_line
+from .recording import Recording
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:20]
+
+
+class Progress:
+    """A folder beside an output, with a file of records for each recording that was finished.
+
+    A file's name stands for the recording's path, and then for its state and the `settings`.
+    """
+
+    def __init__(self, output: Path, settings: object) -> None:
+        self.folder = output.with_name(f".{output.name}.progress")
+        self._settings = settings
+
+    def _file(self, recording: Recording) -> Path:
+        files = recording.files or (recording.path,)
+        state = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
+        return self.folder / f"{_digest(files[0].resolve())}.{_digest(state, self._settings)}.jsonl"
+
+    def is_only_about(self, recordings: Iterable[Recording]) -> bool:
+        """Whether an earlier run wrote the output, and from none but these recordings."""
+        known = {self._file(recording).name.split(".")[0] for recording in recordings}
+        kept = {file.name.split(".")[0] for file in self.folder.glob("*.jsonl")}
+        return self.folder.is_dir() and kept <= known
+
+    def begin(self, afresh: bool) -> None:
+        """Make the folder, and empty it unless it is to be resumed from."""
+        self.folder.mkdir(exist_ok=True)
+        for file in self.folder.glob("*.jsonl" if afresh else "*.partial"):
+            file.unlink()
+
+    def has(self, recording: Recording) -> bool:
+        """Whether the recording, as it is now, was finished with these settings."""
+        return self._file(recording).exists()
+
+    def read(self, recording: Recording) -> Iterator[Fields]:
+        """The records of a finished recording."""
+        with self._file(recording).open("rb") as lines:
+            yield from map(json.loads, lines)
+
+    def keeping(self, recording: Recording, records: Iterable[Fields]) -> Iterator[Fields]:
+        """Pass the records on. Once the last has passed, the recording counts as finished."""
+        file = self._file(recording)
+        partial = file.with_suffix(".partial")
+        with partial.open("w", encoding="utf-8") as kept:
+            for record in records:
+                print(json_line(record), file=kept)
+                yield record
+        partial.replace(file)

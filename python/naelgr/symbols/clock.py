@@ -1,0 +1,166 @@
+"""Find the symbol clock, and take one sample a symbol through the pulse's matched filter."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..dsp import Floats, Samples, compiled, fast_size, fft, power, running_sum
+from ..imaging.band import zoom
+from ..waveforms.comms import root_raised_cosine
+from .spectrum import Occupancy, occupancy
+
+FEWEST_SYMBOLS = 48
+_MOST_SYMBOLS = 2048  # more would add little, and a real clock drifts over them
+_MOST_SAMPLES = 1 << 19
+_CLEAR_CLOCK = 9.5  # times the level around its spectral line
+_FLAT, _RECTANGULAR = -1.0, -2.0  # filters, in place of a roll-off
+# Each with how much tighter it must make the symbols, against chance, to be preferred.
+_FILTERS = {0.33: 0.0, 0.22: 0.1, 0.48: 0.1, _FLAT: 0.8, _RECTANGULAR: 0.5}
+
+
+class Symbols(NamedTuple):
+    """Samples at the symbol instants and halfway between, at unit power, on a rough carrier."""
+
+    values: Samples
+    between: Samples
+    rate: float  # symbols a sample
+    center: float  # cycles a sample
+    noise_share: float  # of their power, going by the spectrum
+    clarity: float  # of the clock's line
+
+
+def recover_symbols(samples: Samples, noise_density: float | None = None) -> Symbols | None:
+    """The symbols of a linearly modulated burst; nothing if it shows no symbol clock."""
+    samples = _middle(samples, _MOST_SAMPLES)
+    level = float(power(samples).mean())
+    if len(samples) < 2 * FEWEST_SYMBOLS or not level > 1e-30:
+        return None
+    samples = samples / np.float32(math.sqrt(level))
+    noise_density = noise_density and noise_density / level
+    band = occupancy(samples, noise_density)
+    if band and band.width > 1.25 * _MOST_SYMBOLS:
+        samples = _middle(samples, round(len(samples) * _MOST_SYMBOLS / band.width))
+        band = occupancy(samples, noise_density)
+    if not band:
+        return None
+    size = len(band.spectrum)
+    count = fast_size(4.5 * band.width)
+    center = round(band.center)
+    spectrum = fft(zoom(band.spectrum, center, count, count))
+    frequency = np.fft.fftfreq(count, 1 / count)
+    clarity, rate = max(_clock_line(spectrum, frequency, band, *search) for search in _SEARCHES)
+    if clarity < _CLEAR_CLOCK or rate * len(samples) / size < FEWEST_SYMBOLS:
+        return None
+
+    span = len(samples) / size
+    chance = 1 / math.sqrt(span * rate)
+    sampled = {shape: _sampled(spectrum, frequency / rate, shape, rate, span) for shape in _FILTERS}
+    shape = min(sampled, key=lambda each: sampled[each][0] + _FILTERS[each] * chance)
+    _, values, between = sampled[shape]
+    gain = np.float32(1 / math.sqrt(power(values).mean() + 1e-30))
+    carrier_share = (
+        float(power(fft(values * gain, fast_size(3 * len(values)))).max()) / len(values) ** 2
+    )
+    noise_share = (
+        band.noise / (band.noise + band.level) * (1 - carrier_share * (carrier_share > 0.2))
+    )
+    return Symbols(values * gain, between * gain, rate / size, center / size, noise_share, clarity)
+
+
+def _middle(samples: Samples, count: int) -> Samples:
+    return samples[max(0, len(samples) - count) // 2 :][:count]
+
+
+# The band's edges are alike but for the timing. Each search is the width of the part compared, and
+# the lowest and highest rate, in units of the band's width.
+_SEARCHES = ((0.16, 0.88, 1.12), (0.45, 0.7, 1.45))
+
+
+def _clock_line(
+    spectrum: Samples,
+    frequency: Floats,
+    band: Occupancy,
+    reach: float,
+    lowest: float,
+    highest: float,
+) -> tuple[float, float]:
+    """How clearly the two edges beat at some rate, and that rate in bins."""
+    gain = np.cos(np.pi / 2 * np.clip((abs(frequency) / band.width - 0.52) / reach, -1, 1))
+    gain = gain * (abs(frequency) > 3)  # never a carrier
+    edges = fft(
+        np.stack([spectrum * (gain * (sign * frequency > 0)) for sign in (1, -1)]), inverse=True
+    )
+    beat = edges[0] * edges[1].conj()
+    lines = power(fft(beat / np.float32(abs(beat).mean() + 1e-30), 4 * len(beat)))
+    clarity, place = _clearest(
+        lines,
+        int(4 * lowest * band.width),
+        int(4 * highest * band.width),
+        int(2 * reach * band.width) + 24,
+    )
+    return clarity, place / 4
+
+
+@compiled
+def _clearest(lines: Floats, first: int, last: int, reach: int) -> tuple[float, float]:
+    sums, clarity, place = running_sum(lines), 0.0, float(first)
+    for n in range(max(first, 8), min(last, lines.size - 8)):
+        before, line, after = lines[n - 1], lines[n], lines[n + 1]
+        if line > before and line >= after:
+            low, high = max(0, n - reach), min(lines.size, n + reach)
+            around = (sums[high] - sums[low] - sums[n + 5] + sums[n - 4]) / (high - low - 9)
+            if line > clarity * around:
+                clarity = line / (around + 1e-30)
+                place = n + 0.5 * (after - before) / (2 * line - before - after)
+    return clarity, place
+
+
+def _sampled(
+    spectrum: Samples, relative: Floats, shape: float, rate: float, span: float
+) -> tuple[float, Samples, Samples]:
+    """Through one filter: how scattered the symbols' power is, the symbols, and those between."""
+    if shape == _RECTANGULAR:
+        response = np.sinc(relative)
+    elif shape == _FLAT:  # for a transmitter that does all the shaping
+        response = root_raised_cosine(relative / 1.5, 0.15)
+    else:
+        response = root_raised_cosine(relative, shape)
+    filtered = fft(spectrum * response.astype(np.float32), inverse=True)
+    return _at_the_clock(
+        filtered / np.float32(len(filtered)), len(filtered) / rate, int(span * rate)
+    )
+
+
+@compiled
+def _at_the_clock(filtered: Samples, period: float, count: int) -> tuple[float, Samples, Samples]:
+    """The power peaks once a symbol. Its phase in each half gives the timing, and trims the rate."""
+    halves, length = np.zeros(2, np.complex128), min(int(count * period), filtered.size)
+    mean = 0.0
+    for n in range(length):
+        mean += (filtered[n].real ** 2 + filtered[n].imag ** 2) / length
+    turn, step = 1 + 0j, np.exp(-2j * np.pi / period)
+    for n in range(length):
+        halves[int(2 * n >= length)] += (
+            filtered[n].real ** 2 + filtered[n].imag ** 2 - mean
+        ) * turn
+        turn *= step
+    middle = -np.angle(halves[0] + halves[1]) / (2 * np.pi)
+    drift = -np.angle(halves[1] * halves[0].conjugate()) / np.pi
+
+    taken = np.empty((2, count - 4), np.complex64)
+    for n in range(count - 4):
+        instant = n + 2 + middle + drift * ((n + 2) / count - 0.5)
+        for half in range(2):
+            taken[half, n] = _cubic(filtered, (instant + half / 2) * period)
+    powers = power(taken[0])
+    return float((powers * powers).mean() / (powers.mean() ** 2 + 1e-30)), taken[0], taken[1]
+
+
+@compiled
+def _cubic(samples: Samples, place: float) -> complex:
+    whole = min(max(int(place), 1), samples.size - 3)
+    t = place - whole
+    a, b, c, d = samples[whole - 1], samples[whole], samples[whole + 1], samples[whole + 2]
+    outer = t * (t - 1) * ((t + 1) * d - (t - 2) * a) / 6
+    return complex(outer + (t + 1) * (t - 2) * ((t - 1) * b - t * c) / 2)

@@ -1,0 +1,81 @@
+"""Decide whether a burst is linearly keyed at all, and how likely each constellation is."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..dsp import Samples, fast_size, fft, phasor, power
+from ..labels import COMMS_LABELS
+from ..waveforms.comms import SYMMETRY
+from .clock import Symbols, recover_symbols
+from .likelihood import Match, Observed
+
+_NO_CHANCE = 0.04  # nats a symbol by which a class's radii may trail before it is left out
+_SURE_CLOCK = 18.0  # clarity below which the constellation has to make the case
+_NO_STRUCTURE = 8.0  # nats by which a plain ring or plain noise must win
+
+
+class Keying(NamedTuple):
+    """A linearly keyed burst."""
+
+    symbols: Symbols
+    evidence: dict[str, float]
+    best: Match
+
+    @property
+    def aligned(self) -> Samples:
+        """The symbols with the likeliest carrier taken out."""
+        return self.symbols.values * phasor(-2 * np.pi * self.best.phases)
+
+    @property
+    def center(self) -> float:
+        """The carrier, in cycles a sample."""
+        return self.symbols.center + self.best.is_locked * self.best.frequency * self.symbols.rate
+
+
+def find_keying(samples: Samples, noise_density: float | None = None) -> Keying | None:
+    """Nothing for FSK, OFDM, noise, or a burst too weak to show its symbol clock."""
+    symbols = recover_symbols(samples, noise_density)
+    if symbols is None:
+        return None
+    observed = Observed(symbols.values, symbols.noise_share)
+    radial = {label: observed.radial(label)[0] for label in COMMS_LABELS}
+    least = max(radial.values()) - 15 - _NO_CHANCE * len(symbols.values)
+    matches = {label: observed.match(label) for label in COMMS_LABELS if radial[label] > least}
+    label = max(matches, key=lambda name: matches[name].evidence)
+    best = matches[label]
+    benefit = min(symbols.clarity - _SURE_CLOCK, _NO_STRUCTURE)
+    if observed.circular() > best.evidence + benefit or _has_memory(symbols, label, best):
+        return None
+    # With no carrier to show, the clock must be plain and the noise must be the reason.
+    if not best.is_locked and (benefit < 0 or best.snr_db < observed.snr_db - 4):
+        return None
+    return Keying(symbols, {name: match.evidence for name, match in matches.items()}, best)
+
+
+def _has_memory(symbols: Symbols, label: str, match: Match) -> bool:
+    """Sampled once a symbol, FSK can draw a PSK constellation. But it moves on it by rule."""
+    values, count = symbols.values, len(symbols.values)
+    signal = 1 / (1 + 10 ** (-match.snr_db / 10))
+    chance = 3.5 / math.sqrt(count)
+    if label == "4ASK":
+        return not match.is_locked
+    if abs(np.vdot(values[:-1], values[1:])) / count > 0.25 * signal + chance:
+        return True
+    # A line at a lower power than the constellation's own symmetry.
+    directions = phasor(np.angle(values))
+    for order in (1, 2, 4):
+        if order < SYMMETRY[label]:
+            line = math.sqrt(power(fft(directions**order, fast_size(2 * count))).max()) / count
+            if line > max(0.35 * signal ** (order * order / 2), 0.12) + chance:
+                return True
+    # Between its symbols, PSK passes near zero and FSK does not.
+    return label.endswith("PSK") and _scatter(symbols.between) - _scatter(values) < (
+        0.2 * signal**2 - 2.5 * (1 - signal**2) / math.sqrt(count)
+    )
+
+
+def _scatter(values: Samples) -> float:
+    powers = power(values)
+    return float((powers * powers).mean() / powers.mean() ** 2)

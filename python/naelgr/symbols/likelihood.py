@@ -1,0 +1,230 @@
+"""How likely each constellation makes the symbols, with carrier and SNR unknown.
+
+The density of a noisy constellation is tabled over radius and angle. Its first harmonic in angle
+is the best detector of the carrier, so one FFT finds where to evaluate it in full.
+"""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+import scipy.special
+
+from ..dsp import (
+    Floats,
+    Samples,
+    compiled,
+    compiled_unlocked,
+    fast_size,
+    fft,
+    phasor,
+    power,
+    running_sum,
+)
+from ..waveforms.comms import SYMMETRY, constellation
+
+_RADII, _ANGLES, _FARTHEST = 96, 32, 3.0  # a table spans half of a constellation's sector
+_SNR_STEP = 0.5  # dB
+_SNR_RANGE = (-10.0, 27.0)
+_OUTLIERS = 1e-4  # share of symbols that may lie anywhere
+_SNR_DOUBT = 0.45  # dB by which the spectrum's SNR may be too low
+_MOST_DOUBT = 5.0  # nats: distortion can make it too high by any amount
+CARRIER_REACH = 0.06  # cycles a symbol
+_TRACKING_COST = 6.0  # nats for a carrier that wanders
+
+
+class Match(NamedTuple):
+    """One constellation's best account of the symbols."""
+
+    evidence: float  # log likelihood, averaged over the carrier
+    snr_db: float
+    frequency: float  # cycles a symbol
+    phases: Floats  # of the carrier at each symbol, in cycles
+    is_locked: bool  # whether the symbols show the carrier at all
+
+
+class _Table(NamedTuple):
+    density: Floats  # logarithm, by radius and angle
+    radial: Floats  # logarithm of its mean over angle
+    harmonic: Floats
+
+
+@functools.cache
+def _table(label: str, step: int) -> _Table:
+    """For symbols of unit power, noise included."""
+    noise = 1 / (1 + 10 ** (step * _SNR_STEP / 10))
+    radius = np.arange(_RADII + 1) * _FARTHEST / _RADII
+    angle = np.arange(_ANGLES + 1) / _ANGLES * np.pi
+    points = constellation(label).astype(complex) * math.sqrt(1 - noise)
+    places = radius[:, None] * np.exp(1j * angle / SYMMETRY[label])
+    density = _mixture(places.ravel(), points, noise).reshape(places.shape)
+    density += _OUTLIERS * np.exp(-(radius[:, None] ** 2) / 2) / (2 * np.pi)
+    weights = np.r_[0.5, np.ones(_ANGLES - 1), 0.5] / _ANGLES
+    mean = density @ weights
+    return _Table(np.log(density), np.log(mean), density @ (weights * np.cos(angle)) / mean)
+
+
+@compiled
+def _mixture(places: Samples, points: Samples, noise: float) -> Floats:
+    density = np.zeros(places.size)
+    for n in range(places.size):
+        for point in points:
+            distance = ((places[n] - point).real ** 2 + (places[n] - point).imag ** 2) / noise
+            if distance < 25:
+                density[n] += math.exp(-distance) / (np.pi * noise * points.size)
+    return density
+
+
+def _step(snr_db: float) -> int:
+    return round(min(max(snr_db, _SNR_RANGE[0]), _SNR_RANGE[1]) / _SNR_STEP)
+
+
+class Observed:
+    """Unit-power symbols in polar form, and what the spectrum says of their SNR."""
+
+    def __init__(self, values: Samples, noise_share: float) -> None:
+        self.values = values
+        self.rows = np.minimum(abs(values).astype(float) * (_RADII / _FARTHEST), _RADII - 1e-6)
+        self.turns = np.angle(values).astype(float) / (2 * np.pi)
+        self.snr_db = 10 * math.log10(max(1 / max(noise_share, 1e-4) - 1, 1e-3))
+        self._doubt = _SNR_DOUBT * max(1.0, math.sqrt(1024 / len(values)))
+
+    def snr_cost(self, step: int) -> float:
+        """Nats against an SNR."""
+        error = (step * _SNR_STEP - min(self.snr_db, _SNR_RANGE[1])) / self._doubt
+        return min(error**2 / 2, _MOST_DOUBT + abs(error) / 10)
+
+    def steps(self) -> list[int]:
+        """The SNRs worth trying."""
+        offsets = (-20, -14, -10, -7, -5, -3.5, -2, -1, -0.5, 0, 0.5, 1, 2.5, 5)
+        return sorted({_step(min(self.snr_db, _SNR_RANGE[1]) + offset) for offset in offsets})
+
+    def known(self, label: str, snr_db: float) -> float:
+        """The log likelihood when SNR and carrier are known, for the Bayes bound."""
+        density = _table(label, _step(snr_db)).density
+        return _likelihood(
+            density, self.rows, self.turns * SYMMETRY[label], np.zeros(len(self.rows))
+        )
+
+    def circular(self) -> float:
+        """The best log likelihood with no structure in angle: noise, or a ring of any thickness."""
+        radius, best = abs(self.values).astype(float), -math.inf
+        for snr_db in (-20, 0, 4, 7, 10, 13, 16, 20, 25):
+            noise = 1 / (1 + 10 ** (snr_db / 10))
+            ring = math.sqrt(1 - noise)
+            density = scipy.special.i0e(2 * radius * ring / noise) * np.exp(
+                -((radius - ring) ** 2) / noise
+            )
+            best = max(best, float(np.log(density / (np.pi * noise) + _OUTLIERS / 10).sum()))
+        return best
+
+    def radial(self, label: str) -> tuple[float, int]:
+        """The best log likelihood of the radii alone, and its SNR step."""
+        return max(
+            (_by_radius(_table(label, step).radial, self.rows).sum() - self.snr_cost(step), step)
+            for step in self.steps()
+        )
+
+    def match(self, label: str) -> Match:
+        """Find the carrier under this constellation, and weigh it."""
+        order, count = SYMMETRY[label], len(self.rows)
+        radial, step = self.radial(label)
+        turns = self.turns * order
+        guide = phasor(2 * np.pi * turns) * _by_radius(
+            _table(label, min(step, _step(18))).harmonic, self.rows
+        ).astype(np.float32)
+        spectrum = fft(guide, fast_size(4 * count))
+        reach = min(int(CARRIER_REACH * order * len(spectrum)), len(spectrum) // 2 - 1)
+        bins = np.arange(-reach, reach + 1)
+        strengths = 2 * np.sqrt(power(spectrum[bins]))
+        peak = int(bins[strengths.argmax()])
+        frequency, phase = peak / len(spectrum), float(np.angle(spectrum[peak])) / (2 * np.pi)
+        frequency, phases = _polish(_table(label, step).density, self.rows, turns, frequency, phase)
+
+        def scan(phases: Floats) -> tuple[float, int]:
+            return max(
+                (
+                    _likelihood(_table(label, each).density, self.rows, turns, phases)
+                    - self.snr_cost(each),
+                    each,
+                )
+                for each in self.steps()
+            )
+
+        # The carrier is one of this many that the symbols can tell apart.
+        information = 2 * float(power(guide).sum())
+        locked, locked_step = scan(phases)
+        locked -= math.log(len(bins) / 4) + math.log(1 + 1.8 * information)
+        for window in (256, 40):
+            if count > 2 * window and information * window / count > 12:
+                tracked = _tracked(guide, phases, window)
+                evidence, tracked_step = scan(tracked)
+                if evidence - _TRACKING_COST - math.log(len(bins)) > locked:
+                    locked, locked_step = (
+                        evidence - _TRACKING_COST - math.log(len(bins)),
+                        tracked_step,
+                    )
+                    phases = tracked
+        # Where the carrier hardly shows, every frequency counts, to first order.
+        diffuse = -math.inf
+        if information < 60:
+            averaged = scipy.special.logsumexp(np.log(scipy.special.i0e(strengths)) + strengths)
+            diffuse = radial + float(averaged) - math.log(len(bins)) - information / 2
+        is_locked = locked > radial + 3
+        step = locked_step if is_locked else step
+        evidence = locked if information >= 60 or locked > diffuse + 4 else diffuse
+        return Match(evidence, step * _SNR_STEP, frequency / order, phases / order, is_locked)
+
+
+@compiled
+def _by_radius(values: Floats, rows: Floats) -> Floats:
+    result = np.empty(rows.size)
+    for n in range(rows.size):
+        row = int(rows[n])
+        result[n] = values[row] + (rows[n] - row) * (values[row + 1] - values[row])
+    return result
+
+
+@compiled
+def _likelihood(density: Floats, rows: Floats, turns: Floats, phases: Floats) -> float:
+    total = 0.0
+    for n in range(rows.size):
+        turn = turns[n] - phases[n]
+        place = abs(turn - math.floor(turn + 0.5)) * (2 * _ANGLES - 1e-6)
+        row, column = int(rows[n]), int(place)
+        across = place - column
+        low = density[row, column] + across * (density[row, column + 1] - density[row, column])
+        high = density[row + 1, column] + across * (
+            density[row + 1, column + 1] - density[row + 1, column]
+        )
+        total += low + (rows[n] - row) * (high - low)
+    return total
+
+
+@compiled_unlocked
+def _polish(
+    density: Floats, rows: Floats, turns: Floats, frequency: float, phase: float
+) -> tuple[float, Floats]:
+    """Climb to the best steady carrier: its frequency, and its phase at each symbol."""
+    times = np.arange(rows.size) / rows.size - 0.5
+    phases = phase + frequency * np.arange(rows.size)
+    best = _likelihood(density, rows, turns, phases)
+    for stride in (0.03, 0.012, 0.005):
+        for slope, offset in ((3.0, 0.0), (-3.0, 0.0), (0.0, 1.0), (0.0, -1.0)):
+            for _ in range(3):
+                trial = phases + stride * (slope * times + offset)
+                value = _likelihood(density, rows, turns, trial)
+                if value <= best:
+                    break
+                best, phases, frequency = value, trial, frequency + stride * slope / rows.size
+    return frequency, phases
+
+
+def _tracked(guide: Samples, phases: Floats, window: int) -> Floats:
+    """The phase from each symbol's neighbours. Leaving the symbol out keeps the test honest."""
+    residual = guide * phasor(-2 * np.pi * phases)
+    sums = running_sum(residual.real.copy()) + 1j * running_sum(residual.imag.copy())
+    n = np.arange(len(guide))
+    around = sums[np.minimum(n + window // 2 + 1, len(n))] - sums[np.maximum(n - window // 2, 0)]
+    return phases + np.unwrap(np.angle(around - residual)) / (2 * np.pi)

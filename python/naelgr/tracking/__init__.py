@@ -1,0 +1,1 @@
+"""From pulses to emitters: trains, their intervals, and the user's library."""

@@ -1,0 +1,184 @@
+"""The user's emitter library: names, and the ranges that an emitter must lie in to have them."""
+
+import difflib
+import math
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from .. import units
+from ..burst import Fields
+from ..errors import InputError
+from ..labels import COMMS_LABELS, RADAR_LABELS, UNKNOWN
+
+EXAMPLE_LIBRARY = Path(__file__).parents[1] / "models" / "example-library.yml"
+
+_LARGEST_FILE = 1 << 23  # bytes
+_LONE_VALUE = 0.03  # how far from a value with no range a match may be
+
+
+def _count(text: str) -> float:
+    if not text.strip().isdecimal():
+        raise InputError(f"{text!r} is not a whole number")
+    return int(text)
+
+
+_QUANTITIES: dict[str, Callable[[str], float]] = {
+    **dict.fromkeys(
+        ("center_frequency", "bandwidth", "sweep", "chip_rate", "hop_spacing", "symbol_rate"),
+        units.hertz,
+    ),
+    **dict.fromkeys(("duration", "pri", "period"), units.seconds),
+    **dict.fromkeys(("code_length", "segments"), _count),
+}
+_CHOICES = {
+    "modulation": (*RADAR_LABELS, *COMMS_LABELS, UNKNOWN),
+    "pri_kind": ("fixed", "staggered", "jittered"),
+}
+_ALIASES = {"frequency": "center_frequency", "pulse_width": "duration", "width": "duration"}
+_NOTES = ("name", "notes", "description")
+_RANGE = re.compile(r"\s*\.{2,3}\s*|\s+to\s+|\s*[\u2013\u2014]\s*|(?<=[\dA-DF-Za-df-z])\s*-\s*")
+_PLUS_OR_MINUS = re.compile(r"±|\+/?-")
+
+
+class Entry(NamedTuple):
+    """A name, the words that some fields must be among, and the ranges of others."""
+
+    name: str
+    choices: dict[str, set[str]]
+    ranges: dict[str, tuple[float, float]]
+
+    def matches(self, emitter: Fields) -> bool:
+        """Whether the emitter meets every condition. One on what is not known is not met."""
+        known = emitter["parameters"] | emitter
+        if any(str(known[name]).casefold() not in words for name, words in self.choices.items()):
+            return False
+        for name, (low, high) in self.ranges.items():
+            value = known.get(name)
+            if name == "sweep" and value and low >= 0:
+                value = abs(value)
+            # A lone frequency has to lie in the emitter's band.
+            slack = emitter["bandwidth"] / 2 if name == "center_frequency" and low == high else 0
+            if value is None or not low - slack <= value <= high + slack:
+                return False
+        return True
+
+
+class Library(NamedTuple):
+    """Entries, in the order of their file."""
+
+    entries: list[Entry]
+
+    def identify(self, emitter: Fields) -> Fields:
+        """`name` is the one entry that matches. If several do, they are listed as `ambiguous`."""
+        names = list(dict.fromkeys(entry.name for entry in self.entries if entry.matches(emitter)))
+        return {
+            "name": names[0] if len(names) == 1 else None,
+            "ambiguous": names * (len(names) > 1),
+        }
+
+
+def read_library(path: str | os.PathLike[str] | None) -> Library:
+    """Read a library file; an empty library for no file."""
+    if not path:
+        return Library([])
+    file = Path(path).expanduser()
+    if file.stat().st_size > _LARGEST_FILE:
+        raise InputError(f"{file} is larger than a library can be, {_LARGEST_FILE >> 20} MB")
+    try:
+        # Nodes keep every value as text, with its line, and show repeated keys.
+        root = yaml.compose(file.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    except yaml.YAMLError as error:
+        raise InputError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from error
+    if isinstance(root, yaml.MappingNode) and [key.value for key, _ in root.value] == ["emitters"]:
+        root = root.value[0][1]
+    if isinstance(root, yaml.MappingNode):
+        return Library([_entry(file, node, str(key.value)) for key, node in root.value])
+    if not isinstance(root, yaml.SequenceNode):
+        raise InputError(f"{file} must hold a list of entries, each starting with '- name:'")
+    return Library([_entry(file, node, None) for node in root.value])
+
+
+def _entry(file: Path, node: yaml.Node, name: str | None) -> Entry:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    name = next((value.value for key, value in pairs if str(key.value).lower() == "name"), name)
+    if not (name and isinstance(name, str) and pairs):
+        raise InputError(
+            f"{file}, line {node.start_mark.line + 1}: an entry needs a name and fields"
+        )
+    entry = Entry(name, {}, {})
+    for key, value in pairs:
+        field = re.sub(r"[ -]", "_", str(key.value).lower())
+        try:
+            if field not in _NOTES:
+                _add_condition(entry, _ALIASES.get(field, field), _texts(value))
+        except InputError as error:
+            place = f"{file}, line {key.start_mark.line + 1}"
+            raise InputError(f"{place}: entry {name!r}, field {key.value!r}: {error}") from error
+    if not (entry.choices or entry.ranges):
+        raise InputError(f"{file}: entry {name!r} has no conditions, so it would match anything")
+    return entry
+
+
+def _texts(node: yaml.Node) -> list[str]:
+    items: Any = node.value if isinstance(node, yaml.SequenceNode) else [node]
+    if isinstance(node, yaml.MappingNode):
+        limits = {str(key.value): value for key, value in node.value}
+        items = [limits["min"], limits["max"]] if set(limits) == {"min", "max"} else []
+    if not items or not all(isinstance(item, yaml.ScalarNode) and item.value for item in items):
+        raise InputError("it needs a value, a range such as 10 to 20 us, or a list")
+    return [item.value for item in items]
+
+
+def _add_condition(entry: Entry, field: str, texts: list[str]) -> None:
+    if field in entry.choices or field in entry.ranges:
+        raise InputError("it is given twice")
+    if field in _QUANTITIES:
+        entry.ranges[field] = _limits(field, texts)
+        return
+    if field not in _CHOICES:
+        raise InputError(
+            f"there is no such field{_hint(field, [*_QUANTITIES, *_CHOICES, *_ALIASES])}"
+        )
+    words = {word.casefold() for text in texts for word in text.replace(",", " ").split()}
+    allowed = [choice.casefold() for choice in _CHOICES[field]]
+    for word in words - set(allowed):
+        raise InputError(f"{word!r} is not one of {', '.join(_CHOICES[field])}")
+    entry.choices[field] = words
+
+
+def _hint(word: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(word, known, 1)
+    return f"; did you mean {close[0]}?" if close else f"; there are {', '.join(known)}"
+
+
+def _limits(field: str, texts: list[str]) -> tuple[float, float]:
+    read = _QUANTITIES[field]
+    if len(texts) == 1 and len(parts := _PLUS_OR_MINUS.split(texts[0])) == 2:
+        if parts[1].strip().endswith("%"):
+            middle = read(parts[0])
+            margin = abs(middle) * units.seconds(parts[1].strip()[:-1]) / 100
+        else:
+            middle, margin = read(_with_unit_of(parts[1], parts[0])), read(_with_unit_of(*parts))
+        return middle - margin, middle + margin
+    texts = _RANGE.split(texts[0], 1) if len(texts) == 1 else texts
+    if len(texts) == 1:
+        value = read(texts[0])
+        margin = 0 if read is _count or field == "center_frequency" else _LONE_VALUE * abs(value)
+        return value - margin, value + margin
+    if len(texts) > 2:
+        raise InputError("a range has two ends")
+    low, high = read(_with_unit_of(texts[1], texts[0])), read(texts[1])
+    if low > high or not math.isfinite(high - low):
+        raise InputError(f"its range runs backwards, from {texts[0]} to {texts[1]}")
+    return low, high
+
+
+def _with_unit_of(other: str, text: str) -> str:
+    """In `9.3 to 9.5 GHz`, one unit serves both numbers."""
+    unit = re.search(r"[^\d\s.]+\s*$", other)
+    return text + unit[0] if unit and re.fullmatch(r"\s*[-+]?[\d.]+\s*", text) else text

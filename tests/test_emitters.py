@@ -1,0 +1,140 @@
+import json
+from collections import Counter
+
+import numpy as np
+import pmt
+import pytest
+from flowgraphs import pdu, send, stored
+from gnuradio import blocks, gr, naelgr
+from gnuradio.naelgr.evaluation.emitters import tracked, weak_train
+from gnuradio.naelgr.recognition.classifier import Classifier
+from gnuradio.naelgr.tracking.library import read_library
+from gnuradio.naelgr.tracking.tracker import MOST_GROUPS, Tracker
+
+SUMMARY = {
+    "modulation": "LFM",
+    "parameters": {"sweep": -2e6},
+    "center_frequency": 9.41e9,
+    "bandwidth": 2e6,
+    "duration": 12e-6,
+    "pri": 1e-3,
+    "pri_kind": "fixed",
+}
+
+
+def pulse(time, frequency=1e9, **more):
+    looks = {"bandwidth": 1e6, "duration": 1e-4, "modulation": "P4", "confidence": 0.99}
+    return {"start_time": float(time), "center_frequency": float(frequency)} | looks | more
+
+
+def train(rng, intervals, frequency=1e9, jitter=0.0, **more):
+    gaps = np.resize(intervals, round(2 / np.mean(intervals)))
+    times = np.cumsum(gaps * (1 + jitter * rng.uniform(-1, 1, len(gaps)))) + rng.uniform(0, 1e-3)
+    times += rng.normal(0, 3e-7, len(times))
+    return [pulse(t, frequency + rng.normal(0, 3e3), **more) for t in times if rng.random() > 0.1]
+
+
+def in_order(*trains):
+    return sorted((each for own in trains for each in own), key=lambda each: each["start_time"])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_interleaved_trains_are_sorted_and_their_intervals_measured(seed):
+    rng = np.random.default_rng(seed)
+    trains = [
+        train(rng, [5e-3], 1.000e9),
+        train(rng, [4e-3, 6e-3, 11e-3], 1.002e9),
+        train(rng, [6e-3], 1.004e9, jitter=0.1),
+        train(rng, [8e-3, 12e-3], 1.004e9, modulation="LFM", duration=2e-4),
+    ]
+    strays = [
+        pulse(t, rng.uniform(0.99e9, 1.01e9), duration=rng.uniform(3e-4, 3e-3))
+        for t in 2 * rng.random(50)
+    ]
+    summaries = {each["emitter_id"]: each for each in tracked(in_order(*trains, strays))}
+    assert len(summaries) == 4
+    found = []
+    for own in trains:
+        owner, count = Counter(each["emitter_id"] for each in own).most_common(1)[0]
+        assert count >= 0.98 * len(own)
+        found.append(summaries[owner])
+    assert [each["pri_kind"] for each in found] == ["fixed", "staggered", "jittered", "staggered"]
+    assert [each["pri"] for each in found] == pytest.approx([5e-3, 7e-3, 6e-3, 10e-3], rel=0.01)
+    assert found[1]["pri_levels"] == pytest.approx([4e-3, 6e-3, 11e-3], rel=0.001)
+
+
+def test_emitters_that_differ_only_in_interval_are_told_apart(rng):
+    summaries = tracked(in_order(train(rng, [5e-3]), train(rng, [5.3e-3])))
+    assert sorted(each["pri"] for each in summaries) == pytest.approx([5e-3, 5.3e-3], rel=1e-3)
+
+
+def test_a_weak_train_is_named(rng):
+    classifier = Classifier()
+    assert [weak_train(classifier, label, rng, True) for label in ("P1", "T3")] == ["P1", "T3"]
+
+
+def test_the_silent_are_forgotten_and_memory_is_bounded():
+    tracker = Tracker(timeout=1.0)
+    first = {tracker.add(pulse(n / 100)) for n in range(10)}
+    assert tracker.add(pulse(5.0)) not in first
+    assert [(each["pulses"], each["active"]) for each in tracker.news()] == [(10, False)]
+    for n in range(2 * MOST_GROUPS):
+        tracker.add(pulse(5.0, 2e9 + 1e7 * n))
+    assert len(tracker._sorted) <= MOST_GROUPS
+
+
+def test_the_block_stamps_publishes_and_keeps_its_list(tmp_path):
+    (tmp_path / "names.yml").write_text("- name: Mine\n  pri: 10 ms\n")
+    (tmp_path / "list.json").write_text('[{"emitter_id": 0, "name": "From yesterday"}]')
+    block = naelgr.emitter_tracker(library=tmp_path / "names.yml", path=tmp_path / "list.json")
+    flowgraph, pdus, emitters = gr.top_block(), blocks.message_debug(), blocks.message_debug()
+    flowgraph.msg_connect(block, "pdus", pdus, "store")
+    flowgraph.msg_connect(block, "emitters", emitters, "store")
+    send(flowgraph, block, [pdu({}, [1]), *(pdu(pulse(n / 100), [1]) for n in range(20))])
+    assert [pmt.to_python(pmt.car(each))["emitter_id"] for each in stored(pdus)] == [0] * 20
+    assert pmt.to_python(stored(emitters)[-1])["pulses"] == 20 and block.malformed == 1
+    names = [each["name"] for each in json.loads((tmp_path / "list.json").read_text())]
+    assert names == ["From yesterday", "Mine"]
+
+
+def identified(folder, text, encoding="utf-8"):
+    (folder / "library.yml").write_bytes(text.encode(encoding))
+    return read_library(folder / "library.yml").identify(SUMMARY)
+
+
+@pytest.mark.parametrize(
+    ("condition", "matches"),
+    [
+        ("frequency: 9.3 to 9.5 GHz", True),
+        ("frequency: 9.3-9.4GHz", False),
+        ("center_frequency: [9.4e9, 9.42e9]", True),
+        ("frequency: 9410 MHz", True),
+        ("duration: 10 µs .. 15 µs", True),
+        ("duration: {min: 13us, max: 1ms}", False),
+        ("pri: 1.04 ms ± 5%", True),
+        ("sweep: 2M", True),
+        ("modulation: [lfm, NLFM]", True),
+        ("pri_kind: jittered", False),
+        ("chip_rate: 1 to 2 MHz", False),
+    ],
+)
+def test_conditions_as_people_type_them(tmp_path, condition, matches):
+    assert identified(tmp_path, f"- name: NO\n  {condition}\n")["name"] == (
+        "NO" if matches else None
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_ambiguous_match_says_so(tmp_path, encoding):
+    text = "- name: Åland\r\n  pri: 1ms\r\n- name: 007\r\n  modulation: LFM\r\n"
+    assert identified(tmp_path, text, encoding) == {"name": None, "ambiguous": ["Åland", "007"]}
+
+
+@pytest.mark.parametrize(
+    "mistake", ["frequncy: 9G", "pri: 3 to 1 ms", "duration: 5 MHz", "modulation: LMF", "pri:"]
+)
+def test_a_mistake_is_reported_with_its_entry_and_field(tmp_path, mistake):
+    with pytest.raises(
+        naelgr.InputError, match=f"line 2: entry 'Bad', field '{mistake.split(':')[0]}'"
+    ):
+        identified(tmp_path, f"- name: Bad\n  {mistake}\n")
