@@ -109,3 +109,32 @@ def test_bursts_of_any_length_are_played_whole_at_the_chosen_rate():
     assert played == [length * 4 // 10 + 10 for length in lengths]
     assert len(sink.data()) == sum(played)
     assert abs(sink.data()[100_000]) == pytest.approx(1, abs=0.01)
+
+
+def ofdm_packet(rng):
+    """Short and long training, then a few symbols with pilots, through an echo."""
+    used = np.r_[-26:0, 1:27]
+
+    def symbol(carriers, values):
+        spectrum = np.zeros(64, complex)
+        spectrum[carriers] = values
+        return np.fft.ifft(spectrum)
+
+    short, long = (
+        symbol(used[used % 4 == 0], rng.choice([-2, 2], 12)),
+        symbol(used, rng.choice([-1, 1], 52)),
+    )
+    parts = [np.resize(short, 160), long[32:], long, long]
+    for _ in range(3):
+        data = symbol(
+            used, np.where(np.isin(abs(used), (7, 21)), 1, random_symbols("QPSK", rng, 52))
+        )
+        parts += [data[-16:], data]
+    return channel.unit_power(np.convolve(np.concatenate(parts), [1, 0.3j]).astype(np.complex64))
+
+
+def test_short_ofdm_packets_stay_unknown(rng):
+    packets = [pdu({}, channel.in_noise(ofdm_packet(rng), rng, 25, 0, 0)) for _ in range(100)]
+    assert {each["modulation"] for each in fields(feed(naelgr.scf_classifier(), packets))} == {
+        "unknown"
+    }

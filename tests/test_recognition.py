@@ -15,6 +15,11 @@ from signals import chirp, code, stream, tone
 TEST_SEED = 1000  # not one that published figures use
 
 
+@pytest.fixture(scope="module")
+def radar_only():
+    return naelgr.Recognizer(radar_only=True)
+
+
 def answers(recognizer, protocol, count):
     for trial in trials.trials("test", protocol, count, TEST_SEED):
         yield trial, vars(recognizer.recognize(trial.window, 1.0, offset=trial.offset))
@@ -27,8 +32,8 @@ def test_cued_accuracy(recognizer, snr_db, least):
 
 
 @pytest.mark.parametrize("name", trials.BEYOND_THE_PAPER)
-def test_beyond_the_paper(recognizer, name):
-    results = answers(recognizer, trials.BEYOND_THE_PAPER[name], 48)
+def test_beyond_the_paper(radar_only, name):
+    results = answers(radar_only, trials.BEYOND_THE_PAPER[name], 48)
     assert np.mean([trial.accepts(answer) for trial, answer in results]) >= 0.9
 
 

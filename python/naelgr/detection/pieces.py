@@ -13,7 +13,8 @@ from .spectrogram import BINS
 _SEED_DISCOUNT, _SECOND_LOOK_DISCOUNT = 15.5, 14.0
 _LEAST_SEED = 10.5  # below it, noise would keep the search busy
 _MOST_PIECES = 160
-_OWN = 2.5
+_OWN = 2.5  # times a skirt
+_CLICK = 3  # rows
 _CLAIMED = np.float32(1e25)
 
 
@@ -44,7 +45,11 @@ def find_pieces(
             seed = find_seed(wary, 0, rows_seen, seed_threshold(least))
             if seed[1] == 0:
                 break
-            box, core, gained = grow(cells, seed, True)
+            box, core, gained = grow(wary, seed, True)
+            if count and box[1] - box[0] > _CLICK and _evidence(wary, box, rows_seen) > least:
+                bolder = grow(cells, narrowed(wary, box), False)
+                if not _swallows(bolder[0], pieces[:count]):
+                    box, core, gained = bolder
             evidence = max(
                 _evidence(wary, box, rows_seen), _evidence(wary, core, rows_seen) + gained
             )
@@ -61,6 +66,17 @@ def find_pieces(
             _raise_skirts(untouched, floor[NOISE], box, raised)
             _whiten_again(rows, floor, raised, cells, wary, box)
     return pieces[:count], untouched
+
+
+@compiled
+def _swallows(box: Box, pieces: Integers) -> bool:
+    """Whether the box has grown over a burst, as one that follows its splatter does."""
+    for piece in pieces:
+        rows = overlap(box[0], box[1], piece[0], piece[1])
+        bins = overlap(box[2], box[3], piece[2], piece[3])
+        if piece[OWNER] >= 0 and rows > 0 and 2 * bins > piece[3] - piece[2]:
+            return True
+    return False
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""The comms protocol, and the SCFNet paper's ablation beside a cumulant classifier and the bound."""
+"""The comms protocol, and the SCFNet paper's ablation beside cumulants and the Bayes bound."""
 
 from collections.abc import Callable
 from functools import partial
@@ -96,7 +96,7 @@ def _by_known_likelihood(symbols: Samples, snr_db: float) -> str:
 
 
 def by_cumulants(symbols: Samples, snr_db: float) -> str:
-    """The class whose cumulants are nearest. Told the SNR, since Gaussian noise only scales them."""
+    """The class whose cumulants are nearest. Told the SNR, as Gaussian noise only scales them."""
     measured = _cumulants(symbols, 1 / (1 + 10 ** (-snr_db / 10)))
     return min(
         COMMS_LABELS, key=lambda c: np.sum((_cumulants(constellation(c), 1) - measured) ** 2)

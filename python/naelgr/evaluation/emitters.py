@@ -1,6 +1,7 @@
 """The tracker's protocols: interleaved trains, and the label of a weak train."""
 
 from collections import Counter
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +78,7 @@ def sort_trains(
         ],
         summaries,
         [
-            abs(intervals.get(o, 0.0) * STREAM_RATE / np.mean(e.intervals) - 1)
+            abs(intervals.get(o, 0.0) * STREAM_RATE / fmean(e.intervals) - 1)
             for o, e in zip(owners, emitters, strict=True)
         ],
     )

@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 
 from ..burst import Burst
-from ..dsp import Samples, power
+from ..dsp import Floats, Samples, power
 from ..errors import InputError, in_range, positive
 from ..fields import PIECE
 
@@ -56,9 +56,9 @@ class Playback:
         self._stream = soxr.ResampleStream(rate, self._rate, 2)
 
 
-def _pairs(samples: Samples) -> Samples:
+def _pairs(samples: Samples) -> Floats:
     return samples.view(np.float32).reshape(-1, 2)
 
 
-def _complex(pairs: Samples) -> Samples:
+def _complex(pairs: Floats) -> Samples:
     return np.ascontiguousarray(pairs).view(np.complex64).ravel()

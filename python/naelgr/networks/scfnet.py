@@ -4,6 +4,7 @@ The paper fixes the kernels, strides and pooling (its Tables 1 to 3). The widths
 normalisation and the constants of its equations 2 and 3 are chosen here.
 """
 
+import itertools
 import math
 
 import torch
@@ -34,7 +35,7 @@ def constellation_images(symbols: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 def _stages_1d(*widths: int) -> nn.Sequential:
     layers: list[nn.Module] = []
-    for inputs, outputs in zip(widths, widths[1:], strict=False):
+    for inputs, outputs in itertools.pairwise(widths):
         convolution = nn.Conv1d(inputs, outputs, 3, padding=1, bias=False)
         layers += [convolution, nn.BatchNorm1d(outputs), nn.ReLU(), nn.AvgPool1d(2)]
     return nn.Sequential(*layers)
@@ -42,7 +43,7 @@ def _stages_1d(*widths: int) -> nn.Sequential:
 
 def _stages_2d(*widths: int) -> nn.Sequential:
     layers: list[nn.Module] = []
-    for inputs, outputs in zip(widths, widths[1:], strict=False):
+    for inputs, outputs in itertools.pairwise(widths):
         convolution = nn.Conv2d(inputs, outputs, 3, stride=2, padding=1, bias=False)
         layers += [convolution, nn.BatchNorm2d(outputs), nn.ReLU(), nn.MaxPool2d(2)]
     return nn.Sequential(*layers, nn.Flatten(2))

@@ -1,5 +1,7 @@
 """The report's pictures."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.collections import LineCollection
@@ -33,7 +35,7 @@ def _powers(recording: Recording) -> Floats:
     return 10 * np.log10(np.fft.fftshift(np.array(columns), axes=1).T + 1e-30)
 
 
-def spectrogram(recording: Recording, bursts: NDArray[np.void]) -> Figure:
+def spectrogram(recording: Recording, bursts: NDArray[Any]) -> Figure:
     """The whole recording, with a box around each burst."""
     first = recording.captures[0]
     rate, is_retuned = first.sample_rate, len({c.frequency for c in recording.captures}) > 1
@@ -73,9 +75,9 @@ def spectrogram(recording: Recording, bursts: NDArray[np.void]) -> Figure:
         legend.append(
             Line2D([], [], color=colour, label=f"{label} ({own.sum():,})".replace("$", r"\$"))
         )
-        for corner in boxes[own, 3] if len(bursts) <= _MOST_CAPTIONS else ():
+        for x, y in boxes[own, 3] if len(bursts) <= _MOST_CAPTIONS else ():
             axes.text(
-                *corner, label, color="white", size=7, va="bottom", clip_on=True, parse_math=False
+                x, y, label, color="white", size=7, va="bottom", clip_on=True, parse_math=False
             )
     if legend:
         axes.legend(
@@ -92,8 +94,8 @@ def spectrogram(recording: Recording, bursts: NDArray[np.void]) -> Figure:
     return figure
 
 
-def emitter(recording: Recording, bursts: NDArray[np.void], summary: Fields) -> Figure:
-    """The intervals between an emitter's pulses, and the distributions of the first and strongest."""
+def emitter(recording: Recording, bursts: NDArray[Any], summary: Fields) -> Figure:
+    """An emitter's intervals, and the distributions of its first and its strongest pulse."""
     figure = Figure((11, 2.3), dpi=100)
     figure.subplots_adjust(0.08, 0.2, 0.98, 0.88, wspace=0.42)
     timing, *examples = figure.subplots(1, 3, width_ratios=(2, 1, 1))

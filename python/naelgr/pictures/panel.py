@@ -27,7 +27,7 @@ class Panel(QtWidgets.QWidget):
     def __init__(self, history: int, interval: float, refresh: Callable[[], None]) -> None:
         super().__init__()
         self.caption = QtWidgets.QLabel("Waiting for a pulse")
-        self.caption.setTextFormat(QtCore.Qt.PlainText)
+        self.caption.setTextFormat(QtCore.Qt.TextFormat.PlainText)
         self.caption.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Fixed)
         self.image = pyqtgraph.ImageItem(axisOrder="row-major")
         self.image.setLookupTable(pyqtgraph.colormap.get("magma").getLookupTable())

@@ -134,7 +134,7 @@ def _sampled(
 
 @compiled
 def _at_the_clock(filtered: Samples, period: float, count: int) -> tuple[float, Samples, Samples]:
-    """The power peaks once a symbol. Its phase in each half gives the timing, and trims the rate."""
+    """The power peaks once a symbol. Its phase in each half gives the timing and trims the rate."""
     halves, length = np.zeros(2, np.complex128), min(int(count * period), filtered.size)
     mean = 0.0
     for n in range(length):

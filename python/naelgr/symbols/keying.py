@@ -14,6 +14,9 @@ from .likelihood import Match, Observed
 _NO_CHANCE = 0.04  # nats a symbol by which a class's radii may trail before it is left out
 _SURE_CLOCK = 18.0  # clarity below which the constellation has to make the case
 _NO_STRUCTURE = 8.0  # nats by which a plain ring or plain noise must win
+# OFDM's pilots and preamble can pass for a clock and a carrier. But then the symbols scatter more
+# than the noise explains, or echo themselves, and a constellation has to win plainly.
+_UNEXPLAINED_DB, _PLAIN_STRUCTURE = 8.0, 25.0
 
 
 class Keying(NamedTuple):
@@ -46,12 +49,22 @@ def find_keying(samples: Samples, noise_density: float | None = None) -> Keying 
     label = max(matches, key=lambda name: matches[name].evidence)
     best = matches[label]
     benefit = min(symbols.clarity - _SURE_CLOCK, _NO_STRUCTURE)
+    if best.snr_db < observed.snr_db - _UNEXPLAINED_DB or (label != "4ASK" and _repeats(symbols)):
+        benefit = -_PLAIN_STRUCTURE
     if observed.circular() > best.evidence + benefit or _has_memory(symbols, label, best):
         return None
     # With no carrier to show, the clock must be plain and the noise must be the reason.
     if not best.is_locked and (benefit < 0 or best.snr_db < observed.snr_db - 4):
         return None
     return Keying(symbols, {name: match.evidence for name, match in matches.items()}, best)
+
+
+def _repeats(symbols: Symbols) -> bool:
+    """Whether the samples echo themselves, as a cyclic prefix or a training sequence makes them."""
+    samples = np.stack([symbols.values, symbols.between], axis=1).ravel()
+    spectrum = power(fft(samples, fast_size(1.5 * len(samples)))).astype(np.complex64)
+    echoes = abs(fft(spectrum)[: len(samples) // 2])
+    return bool(echoes[8:].max() > max(0.15, 3.6 / math.sqrt(len(symbols.values))) * echoes[0])
 
 
 def _has_memory(symbols: Symbols, label: str, match: Match) -> bool:

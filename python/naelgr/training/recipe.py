@@ -46,7 +46,7 @@ def read_recipe(name: str | Path) -> Recipe | ScfRecipe:
     file = SHIPPED_MODEL.with_name(f"{name}.yml") if name in _SHIPPED else Path(name)
     try:
         entries = msgspec.yaml.decode(file.read_bytes(), type=dict)
-        kind = ScfRecipe if "scfnet" in entries else Recipe
+        kind: type[Recipe | ScfRecipe] = ScfRecipe if "scfnet" in entries else Recipe
         recipe: Recipe | ScfRecipe = msgspec.convert(entries, kind, strict=False)
     except msgspec.DecodeError as error:
         raise InputError(f"{file}: {' '.join(str(error).split())}") from error
