@@ -8,13 +8,15 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, compiled
+from ..dsp import Floats, Integers, compiled
 from ..excess import DYNAMIC_RANGE, best_run, break_even
 from .scan import Box
 from .spectrogram import BINS
 
 _GIVE_UP = 9.0  # nats below the best
 _PATH_GIVE_UP = 12.0
+_PLAIN_PATH = 40.0  # nats, at which further hops would have shown
+_APART = 2  # bins
 _PATH_NEEDS = 4.0  # nats that a path must gain to count
 # What a path pays a row, in nats: minus the log of how likely each move is.
 _STAY, _DRIFT, _SLEW, _HOP = 0.25, 1.7, 3.0, 6.0
@@ -102,17 +104,26 @@ def grow(cells: Floats, seed: Box, rough: bool) -> tuple[Box, Box, float]:
 
     A `rough` seed may hold noise at its edges, and is allowed to shrink.
     """
-    box = _grow_plainly(cells, seed, rough)
-    core, gained = box, 0.0
+    core = _grow_plainly(cells, seed, rough)
+    box, gained, hops = _grow_by_paths(cells, core, _HOP)
+    # No waveform hops just once: that is one burst starting as another ends.
+    if hops == 1 and gained > _PLAIN_PATH and box[0] > 0 and box[1] < cells.shape[0] - 2:
+        box, gained, _ = _grow_by_paths(cells, core, 1e20)
+    return box, core, gained
+
+
+@compiled
+def _grow_by_paths(cells: Floats, box: Box, hop_cost: float) -> tuple[Box, float, int]:
+    gained, hops = 0.0, 0
     for _ in range(4):
         before = box
         for forward in (True, False):
-            box, gain = _follow_path(cells, box, forward)
-            gained += gain
+            box, gain, more = _follow_path(cells, box, forward, hop_cost)
+            gained, hops = gained + gain, hops + more
         if box == before:
             break
         box = _grow_plainly(cells, box, False)
-    return box, core, gained
+    return box, gained, hops
 
 
 @compiled
@@ -150,8 +161,11 @@ def _mark_foreign(
 
 
 @compiled
-def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
-    """Follow a sweep or a hop out of one end of the box, by the Viterbi algorithm."""
+def _follow_path(cells: Floats, box: Box, forward: bool, hop_cost: float) -> tuple[Box, float, int]:
+    """Follow a sweep or a hop out of one end of the box, by the Viterbi algorithm.
+
+    Returns the box, the nats gained, and 1 for a lone leap to a band well apart, 2 for other hops.
+    """
     first, after, low, high = box
     row_power = box_sum(cells, box) / (after - first) - (high - low)
     level = 1 + max(row_power, 0.1) / 4  # half of it, in two bins
@@ -171,7 +185,7 @@ def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
         row = cells[index]
         _mark_foreign(cells, index, busy, (low, high), free, True)
         last, now = scores[step], scores[step + 1]
-        hop, peak = peaks[step] - _HOP, -math.inf
+        hop, peak = peaks[step] - hop_cost, -math.inf
         for n in range(BINS - 1):
             drift, slew = max(last[n + 1], last[n + 3]), max(last[n], last[n + 4])
             arrival = max(last[n + 2] - _STAY, drift - _DRIFT, slew - _SLEW, hop)
@@ -183,16 +197,37 @@ def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
         elif peak < peaks[taken] - _PATH_GIVE_UP:
             break
     if peaks[taken] < _PATH_NEEDS:
-        return box, 0.0
+        return box, 0.0, 0
 
     place = scores[taken].argmax()
+    places = np.empty(taken + 1, np.int64)
     for step in range(taken, 0, -1):
+        places[step] = place
         low, high = min(low, place - 2), max(high, place)
         last = scores[step - 1]
-        best, came_from = peaks[step - 1] - _HOP, last.argmax()
+        best, came_from = peaks[step - 1] - hop_cost, last.argmax()
         for move, cost in ((0, _STAY), (-1, _DRIFT), (1, _DRIFT), (-2, _SLEW), (2, _SLEW)):
             if last[place + move] - cost > best:
                 best, came_from = last[place + move] - cost, place + move
         place = came_from
+    places[0] = place
     rows = (first, after + taken) if forward else (first - taken, after)
-    return (rows[0], rows[1], low, high), float(peaks[taken])
+    return (rows[0], rows[1], low, high), float(peaks[taken]), _count_hops(places, box)
+
+
+@compiled
+def _count_hops(places: Integers, box: Box) -> int:
+    """A path's hops within a band that it keeps to count for nothing."""
+    low, high = box[2], box[3]
+    for step in range(1, places.size):
+        if places[step] - 2 >= high + _APART or places[step] <= low - _APART:
+            later = places[step:]
+            is_apart = later.min() - 2 >= high + _APART or later.max() <= low - _APART
+            return 1 if is_apart and not _hops_about(later) else 2
+        low, high = min(low, places[step] - 2), max(high, places[step])
+    return 0
+
+
+@compiled
+def _hops_about(places: Integers) -> bool:
+    return places.size > 1 and bool(np.abs(np.diff(places)).max() > 4)
