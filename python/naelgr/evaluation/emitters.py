@@ -28,6 +28,7 @@ class Sorting(NamedTuple):
     right: list[bool]
     summaries: list[Fields]
     interval_errors: list[float]
+    sent: int
 
 
 def six_emitters(rng: Generator) -> list[Emitter]:
@@ -62,12 +63,19 @@ def sort_trains(
     spans = np.array([(record["start_offset"], record["end_offset"]) for record in records])
     centers = np.array([record["center_frequency"] for record in records]) / STREAM_RATE
     ids: list[list[int]] = [[] for _ in emitters]
+    claims: dict[int, tuple[float, int]] = {}  # a record stands for one pulse, the one it fits best
     for start, end, index in sent:
         overlaps = np.minimum(spans[:, 1], end) - np.maximum(spans[:, 0], start)
         found = np.flatnonzero(2 * overlaps >= end - start)
-        if index >= 0 and len(found):
-            nearest = found[abs(centers[found] - emitters[index].center).argmin()]
-            ids[index].append(records[nearest]["emitter_id"])
+        if len(found):
+            misfits = abs(spans[found] - (start, end)).sum(axis=1) / (end - start)
+            if index >= 0:
+                misfits += 10 * abs(centers[found] - emitters[index].center)
+            claim, record = (float(misfits.min()), index), int(found[misfits.argmin()])
+            claims[record] = min(claim, claims.get(record, claim))
+    for record, (_, index) in claims.items():
+        if index >= 0:
+            ids[index].append(records[record]["emitter_id"])
     owners = [Counter(each).most_common(1)[0][0] for each in ids]
     intervals = {summary["emitter_id"]: summary["pri"] or 0.0 for summary in summaries}
     return Sorting(
@@ -81,6 +89,7 @@ def sort_trains(
             abs(intervals.get(o, 0.0) * STREAM_RATE / fmean(e.intervals) - 1)
             for o, e in zip(owners, emitters, strict=True)
         ],
+        sum(index >= 0 for _, _, index in sent),
     )
 
 
@@ -119,6 +128,9 @@ def study_emitters(classifier: Classifier, pulses: int, seed: int) -> dict[str, 
     )
     pairs = list(zip(heard, labels, strict=True))
     return {
+        "Six emitters: pulses with a record of their own": share(
+            [n < len(s.right) for s in scenes for n in range(s.sent)]
+        ),
         "Six emitters: detected pulses in the right train": share(
             [r for s in scenes for r in s.right]
         ),

@@ -12,6 +12,8 @@ from .looks import Looks, Sight
 from .timing import Rhythm, count_slots, find_rhythms
 
 _REMEMBERED = 192  # pulses whose times are studied
+_MOST_ADOPTED = 2  # in a row; more are a change of waveform
+_SETTLED = 12  # pulses, at which the timing is first studied
 _LONGEST_WAIT = 128  # pulses between studies
 
 
@@ -49,25 +51,41 @@ class Group:
         self.trains: list[Train] = []
         self._ids = ids
         self._recent: deque[tuple[float, Train]] = deque(maxlen=_REMEMBERED)
-        self._count, self._studied, self._next_study = 0, 0, 12
+        self.count, self._studied, self._next_study = 0, 0, _SETTLED
         self._time_error = self._tolerance = 0.0
+        self._adopted = 0
 
     def add(self, sight: Sight) -> Train:
         """Take in a pulse, and return its train."""
         time = self.last = sight.time
         self.looks.add(sight)
-        self._count += 1
+        self.count, self._adopted = self.count + 1, 0
         self._time_error += (
             min(sight.duration_error, 0.3) * sight.duration - self._time_error
-        ) / min(self._count, 32)
+        ) / min(self.count, 32)
         train = self.trains[0] if len(self.trains) == 1 else self._train_at(time)
         train.pulses += 1
         train.last = max(train.last, time)
         self._recent.append((time, train))
-        if self._count >= self._next_study:
+        if self.count >= self._next_study:
             self.study()
-            self._next_study += min(self._count // 3, _LONGEST_WAIT)
+            self._next_study += min(self.count // 3, _LONGEST_WAIT)
         return self._recent[-1][1]
+
+    def adopt(self, sight: Sight) -> Train | None:
+        """The train that was due at a misshapen pulse's start or end, as after a collision."""
+        if self._adopted >= _MOST_ADOPTED or self.count < _SETTLED:
+            return None
+        for time in (sight.time, sight.time + sight.duration - self.looks.duration):
+            for train in self.trains:
+                if (
+                    time > train.last + self._tolerance
+                    and train.lateness(time)[0] < self._tolerance
+                ):
+                    train.pulses, train.last = train.pulses + 1, time
+                    self._adopted += 1
+                    return train
+        return None
 
     def _train_at(self, time: float) -> Train:
         if self.trains:
@@ -85,9 +103,9 @@ class Group:
 
     def study(self) -> None:
         """Find the rhythms of the recent pulses, and move pulses to the trains that they fit."""
-        if self._studied == self._count:
+        if self._studied == self.count:
             return
-        self._studied = self._count
+        self._studied = self.count
         recent = sorted(self._recent, key=lambda pulse: pulse[0])
         times, owners = np.array([time for time, _ in recent]), [train for _, train in recent]
         typical = float(times[-1] - times[0]) / len(times)

@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import math
 from collections import OrderedDict
 from collections.abc import Iterator
 from operator import attrgetter
@@ -15,6 +16,7 @@ from .looks import Sight, sight_of
 DEFAULT_TIMEOUT = 60.0  # seconds: longer than a search radar's turn
 MOST_GROUPS = 2000
 
+_FEW = 12  # pulses in a group that may be no more than misreadings
 _GATE = 9.0  # nats
 _SPLINTER = 0.05  # of a train's pulses: so few, beside it and with no rhythm, are its misreadings
 _by_frequency = attrgetter("filed_under")
@@ -44,6 +46,10 @@ class Tracker:
         sight = sight_of(fields)
         self._forget(sight.time)
         group = self._nearest(sight)
+        if group is None or group.count < _FEW:
+            for other in self._around(sight.frequency, sight.bandwidth):
+                if other is not group and (train := other.adopt(sight)):
+                    return train.emitter_id
         if group is None:
             group = Group(sight, self._ids)
             bisect.insort(self._sorted, group, key=_by_frequency)
@@ -74,12 +80,12 @@ class Tracker:
         ]
 
     def _nearest(self, sight: Sight) -> Group | None:
-        best, nearest = _GATE, None
+        best, nearest = math.inf, None
         for group in self._around(sight.frequency, 7 * sight.frequency_error):
             # A pulse is likelier one more of a long train than the second of a stray.
-            distance = group.looks.distance(sight) - 2 * (group.trains[0].pulses > 2)
-            if distance < best:
-                best, nearest = distance, group
+            distance, prior = group.looks.distance(sight), math.log(group.count)
+            if distance - min(prior, 2) < _GATE and distance - prior < best:
+                best, nearest = distance - prior, group
         return nearest
 
     def _forget(self, now: float) -> None:
