@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +13,12 @@ from baselines import mobilenet_seconds, samples_a_second, stock_detector
 from flowgraphs import RATE, chain_records, seed
 from gnuradio import blocks, gr, naelgr
 from gnuradio.naelgr.evaluation import trials
+from gnuradio.naelgr.evaluation.emitters import tracked
 from gnuradio.naelgr.evaluation.stream import score_stream
 from gnuradio.naelgr.imaging.window import burst_in_window
+from gnuradio.naelgr.labels import PAPER_LABELS
 from gnuradio.naelgr.recognition.classifier import Classifier
+from gnuradio.naelgr.recognition.comms import CommsClassifier
 from gnuradio.naelgr.waveforms import channel, protocols, pulses
 
 PULSES = 1200
@@ -64,6 +68,49 @@ def time_recognition(mobilenet):
         trial.window for trial in trials.trials("speed", partial(trials.foreign, "PSK"), 200, 0)
     ]
     report("`recognize`, PSK bursts", mean_seconds(lambda x: recognize(x, 1), windows)[0])
+
+
+def time_comms(mobilenet):
+    radar, comms = Classifier(), CommsClassifier()
+    for snr_db in (20, 5):
+        windows = [t.window for t in trials.trials("speed", partial(trials.comms, snr_db), 400, 0)]
+        bursts = [burst_in_window(window, 1, radar.card.image) for window in windows]
+        seconds = mean_seconds(lambda burst: comms.label(replace(burst)), bursts)[0]
+        row(
+            f"Communications stage, 1,024 symbols at {snr_db} dB",
+            f"{1e3 * seconds:.3g} ms",
+            f"{mobilenet / seconds:.3g}× as fast as MobileNetV2",
+        )
+
+
+def time_tracker():
+    """Beside the classifier's time for the same pulses, at 0 dB."""
+    classifier, rng = Classifier(), seed("tracker")
+    for count in (5, 50):
+        bursts, records = [], []
+        for number in range(count):
+            pulse, interval = (
+                pulses.paper_pulse(PAPER_LABELS[number % 12], rng),
+                rng.uniform(5e-3, 12e-3),
+            )
+            for slot in range(5000 // count):
+                window = protocols.cued_window(pulse, rng, 0.0)
+                bursts.append(burst_in_window(window, RATE, classifier.card.image, 0.0))
+                records.append({"start_time": slot * interval, "center_frequency": 2e5 * number})
+        labelling, labels = mean_seconds(lambda burst: classifier.label([burst])[0], bursts)
+        records = [
+            b.fields | label | r for b, label, r in zip(bursts, labels, records, strict=True)
+        ]
+        records.sort(key=lambda record: record["start_time"])
+        tracked(records[:500])
+        began = time.perf_counter()
+        tracked(records)
+        seconds = (time.perf_counter() - began) / len(records)
+        row(
+            f"Tracker, {count} emitters",
+            f"{1e6 * seconds:.1f} µs a pulse",
+            f"{seconds / labelling:.1%} of the classifier's time",
+        )
 
 
 def time_tagger(file):
@@ -124,6 +171,8 @@ def main():
     row("---", "---", "---")
     row("MobileNetV2", f"{1e3 * mobilenet:.1f} ms", "")
     time_recognition(mobilenet)
+    time_comms(mobilenet)
+    time_tracker()
     with tempfile.TemporaryDirectory() as folder:
         time_tagger(Path(folder, "sparse.cf32"))
         time_chain(Path(folder, "stream.cf32"), mobilenet)

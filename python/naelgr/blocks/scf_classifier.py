@@ -46,7 +46,7 @@ class scf_classifier(PduBlock):
                 self.message_port_pub(PDUS, pmt.cons(meta, data))
 
     def _labelled(self, meta: Pmt, data: Pmt, has_label: bool) -> tuple[Pmt, Pmt]:
-        fields = chosen_fields(meta, (*_NUMBERS, "sample_rate", PIECE))
+        fields = chosen_fields(meta, (*_NUMBERS, "sample_rate", PIECE, "modulation", "confidence"))
         for name in _NUMBERS:
             in_range(name, fields.get(name, 0))
         rate = positive("sample_rate", fields.setdefault("sample_rate", self._sample_rate))

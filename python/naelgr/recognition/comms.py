@@ -32,7 +32,11 @@ def burst_samples(burst: Burst) -> tuple[Samples, float | None]:
 
 
 def is_unnamed(fields: Fields) -> bool:
-    """Whether the radar stage left the burst open."""
+    """Whether the radar stage left the burst open. What it calls CW may be the carrier of ASK."""
+    return fields.get("modulation") == "CW" or _is_open(fields)
+
+
+def _is_open(fields: Fields) -> bool:
     label = fields.get("modulation", UNKNOWN)
     return bool(label == UNKNOWN or fields.get("confidence", 1.0) < _MERE_GUESS)
 
@@ -52,6 +56,8 @@ class CommsClassifier:
         evidence = np.array([keying.evidence.get(name, -np.inf) for name in self.card.classes])
         evidence /= 1 + _MODEL_ERROR * len(keying.symbols.values)
         shares = softmax(evidence + _NETWORK_WEIGHT * self.network(network_input(keying.aligned)))
+        if not (_is_open(burst.fields) or self.card.classes[shares.argmax()] == "4ASK"):
+            return {}
         rate = burst.fields["sample_rate"]
         fields = {
             "modulation": self.card.classes[shares.argmax()],

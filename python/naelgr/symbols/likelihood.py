@@ -27,6 +27,7 @@ from ..waveforms.comms import SYMMETRY, constellation
 _RADII, _ANGLES, _FARTHEST = 96, 32, 3.0  # a table spans half of a constellation's sector
 _SNR_STEP = 0.5  # dB
 _SNR_RANGE = (-10.0, 27.0)
+_SNR_OFFSETS = (-20, -14, -10, -7, -5, -3.5, -2, -1, -0.5, 0, 0.5, 1, 2.5, 5)  # worth trying
 _OUTLIERS = 1e-4  # share of symbols that may lie anywhere
 _SNR_DOUBT = 0.45  # dB by which the spectrum's SNR may be too low
 _MOST_DOUBT = 5.0  # nats: distortion can make it too high by any amount
@@ -89,16 +90,14 @@ class Observed:
         self.turns = np.angle(values).astype(float) / (2 * np.pi)
         self.snr_db = 10 * math.log10(max(1 / max(noise_share, 1e-4) - 1, 1e-3))
         self._doubt = _SNR_DOUBT * max(1.0, math.sqrt(1024 / len(values)))
+        steps = {_step(min(self.snr_db, _SNR_RANGE[1]) + offset) for offset in _SNR_OFFSETS}
+        self._costs = [(step, self._snr_cost(step)) for step in sorted(steps)]
+        self._radials: dict[str, tuple[float, int]] = {}
 
-    def snr_cost(self, step: int) -> float:
+    def _snr_cost(self, step: int) -> float:
         """Nats against an SNR."""
         error = (step * _SNR_STEP - min(self.snr_db, _SNR_RANGE[1])) / self._doubt
         return min(error**2 / 2, _MOST_DOUBT + abs(error) / 10)
-
-    def steps(self) -> list[int]:
-        """The SNRs worth trying."""
-        offsets = (-20, -14, -10, -7, -5, -3.5, -2, -1, -0.5, 0, 0.5, 1, 2.5, 5)
-        return sorted({_step(min(self.snr_db, _SNR_RANGE[1]) + offset) for offset in offsets})
 
     def known(self, label: str, snr_db: float) -> float:
         """The log likelihood when SNR and carrier are known, for the Bayes bound."""
@@ -121,10 +120,12 @@ class Observed:
 
     def radial(self, label: str) -> tuple[float, int]:
         """The best log likelihood of the radii alone, and its SNR step."""
-        return max(
-            (_by_radius(_table(label, step).radial, self.rows).sum() - self.snr_cost(step), step)
-            for step in self.steps()
-        )
+        if label not in self._radials:
+            self._radials[label] = max(
+                (_by_radius(_table(label, step).radial, self.rows).sum() - cost, step)
+                for step, cost in self._costs
+            )
+        return self._radials[label]
 
     def match(self, label: str) -> Match:
         """Find the carrier under this constellation, and weigh it."""
@@ -135,7 +136,9 @@ class Observed:
             _table(label, min(step, _step(18))).harmonic, self.rows
         ).astype(np.float32)
         spectrum = fft(guide, fast_size(4 * count))
-        reach = min(int(CARRIER_REACH * order * len(spectrum)), len(spectrum) // 2 - 1)
+        # A carrier of its own throws the band's centre further off, but is plain to see.
+        reach = int(CARRIER_REACH * (4 if order == 1 else order) * len(spectrum))
+        reach = min(reach, len(spectrum) // 2 - 1)
         bins = np.arange(-reach, reach + 1)
         strengths = 2 * np.sqrt(power(spectrum[bins]))
         peak = int(bins[strengths.argmax()])
@@ -145,11 +148,10 @@ class Observed:
         def scan(phases: Floats) -> tuple[float, int]:
             return max(
                 (
-                    _likelihood(_table(label, each).density, self.rows, turns, phases)
-                    - self.snr_cost(each),
+                    _likelihood(_table(label, each).density, self.rows, turns, phases) - cost,
                     each,
                 )
-                for each in self.steps()
+                for each, cost in self._costs
             )
 
         # The carrier is one of this many that the symbols can tell apart.
