@@ -72,8 +72,8 @@ def _has_memory(symbols: Symbols, label: str, match: Match) -> bool:
     values, count = symbols.values, len(symbols.values)
     signal = 1 / (1 + 10 ** (-match.snr_db / 10))
     chance = 3.5 / math.sqrt(count)
-    if label == "4ASK":
-        return not match.is_locked
+    if label == "4ASK":  # one tone can pass for its carrier, but then the others pass for noise
+        return not match.is_locked or 1 - signal > max(1.9 * symbols.noise_share, 0.06)
     if abs(np.vdot(values[:-1], values[1:])) / count > 0.25 * signal + chance:
         return True
     # A line at a lower power than the constellation's own symmetry.
