@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pmt
 from gnuradio import blocks, gr, naelgr
+from gnuradio.naelgr.fields import PDU_ONLY
 from signals import RATE
 
 
@@ -46,7 +47,7 @@ class Chain(gr.top_block):
 
     def records(self):
         records = [pmt.to_python(pmt.car(pdu)) for pdu in stored(self.sink)]
-        return [{k: v for k, v in r.items() if k not in ("image", "stream_id")} for r in records]
+        return [{k: v for k, v in r.items() if k not in PDU_ONLY} for r in records]
 
     def samples(self):
         return [pmt.to_python(pmt.cdr(pdu)) for pdu in stored(self.sink)]

@@ -32,6 +32,8 @@ def test_cmake_installs_a_whole_module(tmp_path):
     assert version == "gr-naelgr installed\n"
 
 
-def test_the_demo(command):
+def test_the_demo(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     status, output, _ = command("demo")
-    assert status == 0 and "15 of 15 found and rightly labelled, in 15 records" in output
+    assert status == 0 and "75 of 75 found and rightly labelled, in 75 records" in output
+    assert "Harbour Watch" in output and "Grasshopper" in Path("naelgr-demo.html").read_text()

@@ -55,6 +55,9 @@ def test_a_rerun_skips_what_is_finished(folder, command, tmp_path, monkeypatch):
     # With fewer recordings, the log would lose the records of the others.
     assert command("analyze", folder / "monday", "-o", log, "--resume")[0] == 1
     assert log.read_text() == expected
+    (tmp_path / "mine.csv").write_text("precious")
+    assert command("analyze", folder, "-o", log, "-o", tmp_path / "mine.csv", "--resume")[0] == 1
+    assert (tmp_path / "mine.csv").read_text() == "precious"
 
 
 def test_a_cluster_gives_the_same_records_although_a_worker_is_killed(folder, command):

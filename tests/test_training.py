@@ -6,7 +6,12 @@ import torch
 import yaml
 from gnuradio import naelgr
 from gnuradio.naelgr.evaluation import statistics
-from gnuradio.naelgr.networks.model_file import SHIPPED_MODEL, read_card, read_weights
+from gnuradio.naelgr.networks.model_file import (
+    SHIPPED_MODEL,
+    read_card,
+    read_scf_card,
+    read_weights,
+)
 from gnuradio.naelgr.networks.nael import Ensemble
 from gnuradio.naelgr.training import loop
 from gnuradio.naelgr.training.recipe import read_recipe
@@ -48,6 +53,17 @@ def test_the_papers_size_has_its_costs_and_trains(command, tmp_path):
     assert command("train", "--recipe", recipe, "-o", model, "--jobs=1")[0] == 0
     assert read_card(model).image.size == 256
     assert read_weights(model)["arn.ce.1.num_batches_tracked"] == 2
+
+
+def test_scfnet_trains_and_loads(command, tmp_path):
+    recipe = yaml.safe_load(SHIPPED_MODEL.with_name("scfnet.yml").read_text())
+    recipe["scfnet"] |= {"examples": 16, "steps": 2, "batch": 4}
+    (tmp_path / "recipe.yml").write_text(yaml.safe_dump(recipe))
+    model = tmp_path / "m.safetensors"
+    assert command("train", "--recipe", tmp_path / "recipe.yml", "-o", model, "--jobs=1")[0] == 0
+    assert read_scf_card(model) == read_scf_card()
+    with pytest.raises(naelgr.InputError, match="holds a scfnet model"):
+        naelgr.Recognizer(model=model)
 
 
 def test_a_resumed_run_gives_the_same_weights(command, tmp_path, monkeypatch):
@@ -108,7 +124,7 @@ def annotated(base, rng, seed):
 def test_fine_tuning_on_and_evaluating_against_recordings(command, tmp_path, rng):
     seen, unseen = annotated(tmp_path / "seen", rng, 1), annotated(tmp_path / "unseen", rng, 2)
     recipe, model = (
-        shortened("fine-tune", tmp_path, examples=900, steps=120, batch=32, learning_rate=0.003),
+        shortened("fine-tune", tmp_path, examples=900, steps=300, batch=32, learning_rate=0.003),
         tmp_path / "m.safetensors",
     )
     status, output, _ = command(

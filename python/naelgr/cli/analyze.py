@@ -99,7 +99,7 @@ def _job(arguments: Arguments) -> Job:
 
 
 def _progress(arguments: Arguments, job: Job, recordings: list[Recording]) -> Progress | None:
-    outputs = arguments.output or list(filter(None, [arguments.emitters]))
+    outputs = [*arguments.output, *filter(None, [arguments.emitters])]
     if arguments.resume and not outputs:
         raise InputError("--resume needs the --output of the run that it continues")
     if not outputs:
@@ -107,9 +107,7 @@ def _progress(arguments: Arguments, job: Job, recordings: list[Recording]) -> Pr
     models = [
         each for each in job.stage_settings.values() if isinstance(each, Path) and each.exists()
     ]
-    progress = Progress(
-        outputs[0], (__version__, job, [each.stat().st_mtime_ns for each in models])
-    )
+    progress = Progress(outputs, (__version__, job, [each.stat().st_mtime_ns for each in models]))
     return progress if arguments.resume or len(recordings) > 1 or progress.folder.exists() else None
 
 

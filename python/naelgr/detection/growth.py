@@ -16,7 +16,7 @@ from .spectrogram import BINS
 _GIVE_UP = 9.0  # nats below the best
 _PATH_GIVE_UP = 12.0
 _PLAIN_PATH = 40.0  # nats, at which further hops would have shown
-_APART = 2  # bins
+_APART, _OWN_ROWS = 3, 7  # the bins between two bursts, and the rows of the shorter
 _PATH_NEEDS = 4.0  # nats that a path must gain to count
 # What a path pays a row, in nats: minus the log of how likely each move is.
 _STAY, _DRIFT, _SLEW, _HOP = 0.25, 1.7, 3.0, 6.0
@@ -161,6 +161,17 @@ def _mark_foreign(
 
 
 @compiled
+def _keys_with(cells: Floats, box: Box, free: Floats) -> bool:
+    """Whether the burst fades when the closed bins are on, as one tone of FSK does."""
+    own = np.maximum(by_row(cells, box[2], box[3]) - 1, 1e-3)
+    other = np.full(own.size, 1e-3, np.float32)
+    for n in range(BINS - 1):
+        if not free[n]:
+            other += np.maximum(cells[:, n] - 1, 0)
+    return bool((own * other).sum() / other.sum() < 0.65 * (own * own).sum() / own.sum())
+
+
+@compiled
 def _follow_path(cells: Floats, box: Box, forward: bool, hop_cost: float) -> tuple[Box, float, int]:
     """Follow a sweep or a hop out of one end of the box, by the Viterbi algorithm.
 
@@ -174,6 +185,12 @@ def _follow_path(cells: Floats, box: Box, forward: bool, hop_cost: float) -> tup
     # What was already there beside the burst is another burst, and no hop of this one.
     busy, free = max(0.7 * threshold, 2.6), np.ones(BINS - 1, np.float32)
     _mark_foreign(cells, after - 3 if forward else first + 2, busy, (low, high), free, False)
+    if _keys_with(
+        cells[max(first, after - 10) : after] if forward else cells[first : min(first + 10, after)],
+        box,
+        free,
+    ):
+        free[:] = 1
 
     count = cells.shape[0] - after if forward else first
     scores = np.full((count + 1, BINS + 3), -1e30, np.float32)
@@ -223,7 +240,7 @@ def _count_hops(places: Integers, box: Box) -> int:
         if places[step] - 2 >= high + _APART or places[step] <= low - _APART:
             later = places[step:]
             is_apart = later.min() - 2 >= high + _APART or later.max() <= low - _APART
-            return 1 if is_apart and not _hops_about(later) else 2
+            return 1 if is_apart and later.size >= _OWN_ROWS and not _hops_about(later) else 2
         low, high = min(low, places[step] - 2), max(high, places[step])
     return 0
 

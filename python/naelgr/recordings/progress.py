@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..burst import Fields
@@ -15,14 +15,15 @@ def _digest(*facts: object) -> str:
 
 
 class Progress:
-    """A folder beside an output, with a file of records for each recording that was finished.
+    """A folder beside the first output, with a file of records for each finished recording.
 
     A file's name stands for the recording's path, and then for its state and the `settings`.
     """
 
-    def __init__(self, output: Path, settings: object) -> None:
-        self.folder = output.with_name(f".{output.name}.progress")
+    def __init__(self, outputs: Sequence[Path], settings: object) -> None:
+        self.folder = outputs[0].with_name(f".{outputs[0].name}.progress")
         self._settings = settings
+        self._marks = {path: self.folder / f"{_digest(path.resolve())}.output" for path in outputs}
 
     def _file(self, recording: Recording) -> Path:
         files = recording.files or (recording.path,)
@@ -30,16 +31,19 @@ class Progress:
         return self.folder / f"{_digest(files[0].resolve())}.{_digest(state, self._settings)}.jsonl"
 
     def is_only_about(self, recordings: Iterable[Recording]) -> bool:
-        """Whether an earlier run wrote the output, and from none but these recordings."""
+        """Whether an earlier run wrote the outputs that exist, from these recordings only."""
         known = {self._file(recording).name.split(".")[0] for recording in recordings}
         kept = {file.name.split(".")[0] for file in self.folder.glob("*.jsonl")}
-        return self.folder.is_dir() and kept <= known
+        are_ours = all(mark.exists() or not path.exists() for path, mark in self._marks.items())
+        return self.folder.is_dir() and are_ours and kept <= known
 
     def begin(self, afresh: bool) -> None:
         """Make the folder, and empty it unless it is to be resumed from."""
         self.folder.mkdir(exist_ok=True)
-        for file in self.folder.glob("*.jsonl" if afresh else "*.partial"):
+        for file in self.folder.glob("*.*" if afresh else "*.partial"):
             file.unlink()
+        for mark in self._marks.values():
+            mark.touch()
 
     def has(self, recording: Recording) -> bool:
         """Whether the recording, as it is now, was finished with these settings."""

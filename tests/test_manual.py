@@ -1,0 +1,38 @@
+import re
+from pathlib import Path
+
+import pytest
+from gnuradio.naelgr.blocks import scheduler
+from gnuradio.naelgr.tracking.library import read_library
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def snippets(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for link in re.findall(r"\]\(([^):]+)\)", page.read_text()):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            assert f"# {anchor.replace('-', ' ')}\n" in target.read_text().lower()
+
+
+def test_the_python_examples_run(capfd, monkeypatch):
+    monkeypatch.setattr(scheduler.signal, "signal", lambda *arguments: None)
+    names = {}
+    for snippet in snippets("docs/blocks.md", "python"):
+        exec(snippet, names)
+    assert capfd.readouterr().out.count(" MHz ") >= 30 and names["result"].modulation == "LFM"
+
+
+def test_the_library_example_is_valid(tmp_path):
+    (tmp_path / "library.yml").write_text(*snippets("docs/emitters.md", "yaml"))
+    assert read_library(tmp_path / "library.yml").entries[0].ranges["pri"] == pytest.approx(
+        (9e-4, 11e-4)
+    )
