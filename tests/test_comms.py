@@ -138,3 +138,10 @@ def test_short_ofdm_packets_stay_unknown(rng):
     assert {each["modulation"] for each in fields(feed(naelgr.scf_classifier(), packets))} == {
         "unknown"
     }
+
+
+@pytest.mark.parametrize("levels", [(0, 1), (0.4, 1)])
+def test_two_level_keying_is_not_4ask(levels, recognizer, rng):
+    burst = modulated(rng.choice(levels, 600).astype(np.complex64), 8, None)
+    result = recognizer.recognize(channel.in_noise(burst, rng, 20, 100, 100), 1.0)
+    assert result.modulation in ("unknown", "CW")

@@ -20,7 +20,9 @@ def check_output(path: Path, recordings: Sequence[Recording], if_exists: IfExist
     """Refuse an output that cannot be written, or that would cost the user something."""
     suffix = path.suffix.lower()
     if suffix not in (*_LINE_LOGS, META):
-        raise InputError(f"{path}: a log must end in .jsonl, .csv or .sigmf-meta")
+        raise InputError(
+            f"{path}: a log must end in .jsonl, .csv or .sigmf-meta, and a report in .html"
+        )
     if suffix == META and len(recordings) > 1:
         raise InputError(f"{path} can annotate one recording, not {len(recordings)}")
     check_place(path, recordings, if_exists)

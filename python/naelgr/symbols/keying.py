@@ -7,7 +7,7 @@ import numpy as np
 
 from ..dsp import Samples, fast_size, fft, phasor, power
 from ..labels import COMMS_LABELS
-from ..waveforms.comms import SYMMETRY
+from ..waveforms.comms import SYMMETRY, constellation
 from .clock import Symbols, recover_symbols
 from .likelihood import Match, Observed
 
@@ -56,7 +56,14 @@ def find_keying(samples: Samples, noise_density: float | None = None) -> Keying 
     # With no carrier to show, the clock must be plain and the noise must be the reason.
     if not best.is_locked and (benefit < 0 or best.snr_db < observed.snr_db - 4):
         return None
-    return Keying(symbols, {name: match.evidence for name, match in matches.items()}, best)
+    keying = Keying(symbols, {name: match.evidence for name, match in matches.items()}, best)
+    return None if label == "4ASK" and _lacks_a_level(keying.aligned) else keying
+
+
+def _lacks_a_level(aligned: Samples) -> bool:
+    """On-off keying is nearer to 4ASK than to any other class, but uses only two levels."""
+    levels = np.rint(aligned.real / constellation("4ASK")[1].real).clip(0, 3).astype(int)
+    return bool(np.bincount(levels, minlength=4).min() < 0.1 * len(levels))
 
 
 def _repeats(symbols: Symbols) -> bool:
