@@ -12,7 +12,8 @@ from .looks import Looks, Sight
 from .timing import Rhythm, count_slots, find_rhythms
 
 _REMEMBERED = 192  # pulses whose times are studied
-_MOST_ADOPTED = 2  # in a row; more are a change of waveform
+_ROUGHLY = 0.15  # of an interval
+_MOST_ADOPTED = 4  # in a row; more are a change of waveform
 _SETTLED = 12  # pulses, at which the timing is first studied
 _LONGEST_WAIT = 128  # pulses between studies
 
@@ -31,6 +32,13 @@ class Train:
     elapsed: float = 0.0
     counted_until: float = -np.inf
     reported: int = 0  # pulses at its last summary
+
+    def is_due(self, time: float, tolerance: float, roughly: bool) -> bool:
+        """Whether a slot that is still empty falls at this time."""
+        if roughly and self.rhythm and self.rhythm.kind == "jittered":
+            slots = (time - self.last) / self.rhythm.interval
+            return 0.5 < slots < 2.5 and abs(slots - round(slots)) < _ROUGHLY
+        return time > self.last + tolerance and self.lateness(time)[0] < tolerance
 
     def lateness(self, time: float) -> tuple[float, int]:
         """How far the time is from the nearest that a strand predicts, and which strand."""
@@ -67,22 +75,26 @@ class Group:
         train.pulses += 1
         train.last = max(train.last, time)
         self._recent.append((time, train))
+        if len(self.trains) > 1 and not train.rhythm:  # the rhythms are missing something
+            self._next_study -= (self._next_study - self.count) // 2
         if self.count >= self._next_study:
             self.study()
-            self._next_study += min(self.count // 3, _LONGEST_WAIT)
+            self._next_study = self.count + min(self.count // 3, _LONGEST_WAIT)
         return self._recent[-1][1]
 
-    def adopt(self, sight: Sight) -> Train | None:
-        """The train that was due at a misshapen pulse's start or end, as after a collision."""
+    def adopt(self, sight: Sight, is_stray: bool) -> Train | None:
+        """The train that was due at a misshapen pulse's start or end, as after a collision.
+
+        A jittered train is due only roughly, so it takes nothing but strays that cover its looks.
+        """
         if self._adopted >= _MOST_ADOPTED or self.count < _SETTLED:
             return None
+        is_covered = is_stray and self.looks.fits_in(sight)
         for time in (sight.time, sight.time + sight.duration - self.looks.duration):
             for train in self.trains:
-                if (
-                    time > train.last + self._tolerance
-                    and train.lateness(time)[0] < self._tolerance
-                ):
+                if train.is_due(time, self._tolerance, roughly=is_covered):
                     train.pulses, train.last = train.pulses + 1, time
+                    self._recent.append((time, train))
                     self._adopted += 1
                     return train
         return None

@@ -92,6 +92,11 @@ class Looks:
         differs = sight.waveform != self._waveform
         return (off + longer) / 2 + (min(sight.surprise, self._lead) if differs else 0.0)
 
+    def fits_in(self, sight: Sight) -> bool:
+        """Whether one of these pulses could lie within that one."""
+        in_band = abs(sight.frequency - self.frequency) < sight.bandwidth / 2
+        return in_band and sight.duration > 0.8 * self.duration
+
     def add(self, sight: Sight) -> None:
         """Take in a pulse. Old ones fade, so that a drifting emitter is followed."""
         weight = sight.frequency_error**-2

@@ -16,7 +16,7 @@ from .looks import Sight, sight_of
 DEFAULT_TIMEOUT = 60.0  # seconds: longer than a search radar's turn
 MOST_GROUPS = 2000
 
-_FEW = 12  # pulses in a group that may be no more than misreadings
+_FEW = 3  # pulses in a group
 _GATE = 9.0  # nats
 _SPLINTER = 0.05  # of a train's pulses: so few, beside it and with no rhythm, are its misreadings
 _by_frequency = attrgetter("filed_under")
@@ -46,10 +46,13 @@ class Tracker:
         sight = sight_of(fields)
         self._forget(sight.time)
         group = self._nearest(sight)
-        if group is None or group.count < _FEW:
-            for other in self._around(sight.frequency, sight.bandwidth):
-                if other is not group and (train := other.adopt(sight)):
-                    return train.emitter_id
+        # A small group beside a large one may hold no more than its misreadings.
+        for other in self._around(sight.frequency, sight.bandwidth):
+            is_likelier = group is None or other.count > 2 * group.count
+            if is_likelier and (
+                train := other.adopt(sight, is_stray=not group or group.count < _FEW)
+            ):
+                return train.emitter_id
         if group is None:
             group = Group(sight, self._ids)
             bisect.insort(self._sorted, group, key=_by_frequency)
