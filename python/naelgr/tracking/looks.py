@@ -92,6 +92,13 @@ class Looks:
         differs = sight.waveform != self._waveform
         return (off + longer) / 2 + (min(sight.surprise, self._lead) if differs else 0.0)
 
+    def unlikeness(self, sight: Sight) -> float:
+        """A rough distance, for a pulse that is too misshapen for its errors to mean much."""
+        return (
+            abs(1 - sight.duration / self.duration)
+            + abs(sight.frequency - self.frequency) / sight.bandwidth
+        )
+
     def fits_in(self, sight: Sight) -> bool:
         """Whether one of these pulses could lie within that one."""
         in_band = abs(sight.frequency - self.frequency) < sight.bandwidth / 2

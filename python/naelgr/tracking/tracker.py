@@ -47,11 +47,10 @@ class Tracker:
         self._forget(sight.time)
         group = self._nearest(sight)
         # A small group beside a large one may hold no more than its misreadings.
-        for other in self._around(sight.frequency, sight.bandwidth):
-            is_likelier = group is None or other.count > 2 * group.count
-            if is_likelier and (
-                train := other.adopt(sight, is_stray=not group or group.count < _FEW)
-            ):
+        count = group.count if group else 0
+        larger = [g for g in self._around(sight.frequency, sight.bandwidth) if g.count > 2 * count]
+        for other in sorted(larger, key=lambda each: each.looks.unlikeness(sight)):
+            if train := other.adopt(sight, is_stray=count < _FEW):
                 return train.emitter_id
         if group is None:
             group = Group(sight, self._ids)
