@@ -1,6 +1,7 @@
 """The block that shows pulses and emitters in a Qt window."""
 
 import math
+import time
 from collections import deque
 
 from PyQt5 import QtWidgets
@@ -19,6 +20,7 @@ from .scheduler import PduBlock
 _DOT = ("start_time", "center_frequency", "modulation")
 _MOST_A_FRAME = 200  # pulses; a faster stream is thinned
 _MOST_EMITTERS = 1000
+_BUSY_INTERVAL = 2.0  # seconds between frames while a stage has a queue, and needs the cores
 
 
 class pulse_viewer(PduBlock):
@@ -43,6 +45,7 @@ class pulse_viewer(PduBlock):
         self._pulses: deque[Pmt] = deque(maxlen=_MOST_A_FRAME)
         self._summaries: deque[Pmt] = deque(maxlen=_MOST_EMITTERS)
         self._emitters: dict[int, Fields] = {}
+        self._drawn = -math.inf
 
     def backlog(self) -> int:
         return 0
@@ -59,6 +62,10 @@ class pulse_viewer(PduBlock):
 
     def refresh(self) -> None:
         """Draw what has arrived. Qt's timer calls this."""
+        is_behind = self.ledger is not None and self.ledger.backlog() > 0
+        if is_behind and time.monotonic() < self._drawn + _BUSY_INTERVAL:
+            return
+        self._drawn = time.monotonic()
         if pulses := [self._pulses.popleft() for _ in range(len(self._pulses))]:
             with self.surviving("PDU"):
                 self._show(pulses)

@@ -1,0 +1,43 @@
+"""The chain's speed with and without the viewer. Needs a display, such as `xvfb-run` gives."""
+
+import tempfile
+import threading
+import time
+
+import numpy as np
+from flowgraphs import chain, seed
+from gnuradio import blocks, gr, naelgr
+from gnuradio.naelgr.waveforms import protocols
+from PyQt5 import QtCore, QtWidgets
+
+
+def seconds(application, file, is_viewed):
+    tracker = naelgr.emitter_tracker()
+    flowgraph, _ = chain([blocks.file_source(gr.sizeof_gr_complex, file)], tracker, "pdus")
+    if is_viewed:
+        viewer = naelgr.pulse_viewer()
+        flowgraph.msg_connect(tracker, "pdus", viewer, "pdus")
+        flowgraph.msg_connect(tracker, "emitters", viewer, "emitters")
+        viewer.widget.show()
+
+    def run():
+        flowgraph.run()
+        QtCore.QMetaObject.invokeMethod(application, "quit", QtCore.Qt.QueuedConnection)
+
+    began = time.perf_counter()
+    threading.Thread(target=run).start()
+    application.exec()
+    return time.perf_counter() - began
+
+
+def main():
+    application, samples = QtWidgets.QApplication([]), protocols.stream(seed("viewer"), 2400, 0)[0]
+    with tempfile.NamedTemporaryFile() as file:
+        samples.tofile(file)
+        runs = [[seconds(application, file.name, on) for on in (False, True)] for _ in range(5)]
+    alone, viewed = len(samples) / np.median(runs, axis=0) / 1e6
+    print(f"Chain and tracker: {alone:.1f} MS/s alone, {viewed:.1f} MS/s with the viewer")
+
+
+if __name__ == "__main__":
+    main()
