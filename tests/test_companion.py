@@ -108,6 +108,7 @@ def test_companion_starts_in_this_python_with_the_blocks(command, monkeypatch):
 
 
 def test_the_viewer_example_fills_a_real_window(compiled, tmp_path):
+    pytest.importorskip("gnuradio.qtgui", exc_type=ImportError)
     if not shutil.which("xvfb-run"):
         pytest.skip("xvfb-run is not installed")
     script = ROOT / "tests" / "watch_viewer.py"
