@@ -18,7 +18,7 @@ _NUMBERS = ("lead_in", "duration", "noise_density", "center_frequency")
 
 
 class scf_classifier(PduBlock):
-    """Labels the PDUs that are still `unknown`, or have no label, and passes the rest untouched.
+    """Labels PDUs that are bare, `unknown`, unsure, or ASK taken for CW. The rest pass untouched.
 
     `model` is an SCFNet file, by default the shipped one. `device` is `cpu`, `cuda` or another of
     torch's. `sample_rate` is assumed for PDUs from stock blocks that do not state theirs.
@@ -42,19 +42,19 @@ class scf_classifier(PduBlock):
             with self.surviving("PDU"):
                 fields = chosen_fields(meta, ("modulation", "confidence", "dropped"))
                 if is_unnamed(fields) and not fields.get("dropped"):
-                    meta, data = self._labelled(meta, data, has_label="modulation" in fields)
+                    meta, data = self._labelled(meta, data, fields)
                 self.message_port_pub(PDUS, pmt.cons(meta, data))
 
-    def _labelled(self, meta: Pmt, data: Pmt, has_label: bool) -> tuple[Pmt, Pmt]:
-        fields = chosen_fields(meta, (*_NUMBERS, "sample_rate", PIECE, "modulation", "confidence"))
+    def _labelled(self, meta: Pmt, data: Pmt, known: Fields) -> tuple[Pmt, Pmt]:
+        fields = known | chosen_fields(meta, (*_NUMBERS, "sample_rate", PIECE))
         for name in _NUMBERS:
             in_range(name, fields.get(name, 0))
         rate = positive("sample_rate", fields.setdefault("sample_rate", self._sample_rate))
         burst = Burst(fields, checked_samples(array(data)))
         label = self._classifier.label(burst)
         blank: Fields = {"modulation": UNKNOWN, "confidence": 0.5, "parameters": {}}
-        if not has_label:
+        if "modulation" not in known:
             label = blank | {"sample_rate": rate} | label
-        return with_fields(meta, label), to_pmt(
-            burst.samples
-        ) if "center_frequency" in label else data
+        if "center_frequency" in label:
+            data = to_pmt(burst.samples)
+        return with_fields(meta, label), data

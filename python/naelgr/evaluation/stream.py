@@ -17,9 +17,8 @@ STREAM_RATE = 10e6
 
 
 class StreamScore(NamedTuple):
-    """For each pulse sent, the record that covers at least half of it; and how many others."""
+    """Pulses that a record covers half of, those of them rightly labelled, and other records."""
 
-    matches: list[Fields | None]
     found: int
     right: int
     extra: int
@@ -45,4 +44,4 @@ def score_stream(sent: Sequence[Sent], records: Iterable[Fields]) -> StreamScore
     pairs = [(pulse, match) for pulse, match in zip(sent, matches, strict=True) if match]
     right = sum(match.get("modulation") == pulse.label for pulse, match in pairs)
     extra = len(records) - len({id(match) for _, match in pairs})
-    return StreamScore(matches, len(pairs), right, extra)
+    return StreamScore(len(pairs), right, extra)

@@ -49,9 +49,10 @@ class Playback:
             raise InputError(
                 f"at {self._rate:g} S/s the burst would have over {_LONGEST:,} samples"
             )
-        level = float(power(burst.samples[int(burst.fields.get("lead_in", 0)) :]).mean())
         if "pwr_db" in burst.fields:
             level = 10 ** (burst.fields["pwr_db"] / 10)
+        else:
+            level = float(power(burst.samples[int(burst.fields.get("lead_in", 0)) :]).mean())
         self._gain = np.float32(1 / math.sqrt(level) if self._normalize and level else 1)
         self._stream = soxr.ResampleStream(rate, self._rate, 2)
 

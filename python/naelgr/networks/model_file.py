@@ -13,6 +13,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..files import replacing
 from ..imaging.image import ImageRecipe
 from .layout import Layout
 
@@ -90,7 +91,6 @@ def write_model(path: Path, card: ModelCard | ScfCard, weights: Mapping[str, NDA
 
 def write_tensors(path: Path, tensors: Mapping[str, NDArray[Any]], header: dict[str, str]) -> None:
     """Replace `path` with a safetensors file in one step."""
-    partial = path.with_name(path.name + ".partial")
     ordered = {name: tensor.copy(order="C") for name, tensor in tensors.items()}
-    partial.write_bytes(safetensors.numpy.save(ordered, header))
-    partial.replace(path)
+    with replacing(path) as partial:
+        partial.write_bytes(safetensors.numpy.save(ordered, header))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..buffer import SlidingBuffer
-from ..burst import Burst, Fields
+from ..burst import Fields
 from ..detection.detector import DEFAULT_FALSE_ALARMS, LONGEST_LEARNING
 from ..detection.events import LONGEST_BURST
 from ..detection.limits import Limits
@@ -70,10 +70,9 @@ def classify(recording: Recording, classifier: Classifier, offset: float | None 
             f"{recording.path} has {recording.length:,} samples, and one burst can have up to "
             f"{LONGEST_WINDOW:,}; use `naelgr analyze` to find the bursts in it"
         )
-    burst = marked_burst(
+    return label_span(
         recording, classifier, Annotation(0, recording.length), offset, LONGEST_WINDOW
     )
-    return burst.fields | classifier.label([burst])[0]
 
 
 def label_annotations(
@@ -88,20 +87,14 @@ def label_annotations(
         advance(recording.length / len(annotations))
 
 
-def label_span(recording: Recording, classifier: Classifier, span: Annotation) -> Fields:
-    """The record of the one burst in a part of a recording."""
-    burst = marked_burst(recording, classifier, span)
-    return burst.fields | classifier.label([burst])[0]
-
-
-def marked_burst(
+def label_span(
     recording: Recording,
     classifier: Classifier,
     span: Annotation,
     offset: float | None = None,
     longest: int = LONGEST_BURST,
-) -> Burst:
-    """The burst in a part of a recording, or in as much of it as one capture and the limit hold."""
+) -> Fields:
+    """The record of the one burst in a span, or in as much as one capture and the limit hold."""
     capture = recording.capture_at(span.start)
     end = min(span.end, capture.end, span.start + longest)
     window = recording.read(span.start, end)
@@ -118,4 +111,5 @@ def marked_burst(
     burst.fields |= {"source": recording.name, "burst_id": 0, "cut_short": end < span.end}
     time = sum(capture.time) + (span.start - capture.start) / rate
     origin = {"start_offset": span.start, "start_time": time, "center_frequency": capture.frequency}
-    return burst.placed_by(origin)
+    burst.placed_by(origin)
+    return burst.fields | classifier.label([burst])[0]

@@ -12,6 +12,7 @@ import sigmf
 from .. import __version__
 from ..burst import Burst, Fields
 from ..errors import InputError
+from ..files import replacing
 from .logs import record
 from .recording import Capture, Recording
 from .sigmf_files import DATA, META
@@ -99,16 +100,13 @@ class AnnotationLog:
     def _save(self) -> None:
         began = time.monotonic()
         self._annotations.sort(key=lambda pair: pair[0])
-        partial = self.path.with_name(self.path.name + ".partial")
         try:
-            with partial.open("w", encoding="utf-8") as file:
+            with replacing(self.path) as partial, partial.open("w", encoding="utf-8") as file:
                 file.write(json.dumps(self._metadata, indent=2)[:-2] + ',\n  "annotations": [')
                 for index, (_, text) in enumerate(self._annotations):
                     file.write(f"{',' if index else ''}\n    {text}")
                 file.write("\n  ]\n}\n")
-            partial.replace(self.path)
         except OSError as error:
-            partial.unlink(missing_ok=True)
             raise OSError(error.errno, error.strerror, str(self.path)) from error
         self._due = time.monotonic() + max(1.0, 50 * (time.monotonic() - began))
 

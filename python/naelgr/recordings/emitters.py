@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..burst import Fields
 from ..errors import InputError
+from ..files import replacing
 from ..units import with_prefix
 
 COLUMNS = (
@@ -57,9 +58,8 @@ def table_text(emitters: Iterable[Fields]) -> str:
 
 def write_emitters(path: Path, emitters: list[Fields]) -> None:
     """Replace the file with a JSON list, in one step."""
-    partial = path.with_name(path.name + ".partial")
-    partial.write_text(json.dumps(emitters, indent=1, allow_nan=False) + "\n")
-    partial.replace(path)
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(emitters, indent=1, allow_nan=False) + "\n")
 
 
 class EmitterList:

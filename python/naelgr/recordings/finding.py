@@ -1,7 +1,6 @@
 """Find the recordings that folders and patterns stand for."""
 
 import glob
-from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import InputError
@@ -18,13 +17,11 @@ def files_named(name: Path) -> list[Path]:
     """A file itself, the recordings at any depth in a folder, or those that match a pattern."""
     path = name.expanduser()
     if path.is_dir():
-        found = _recordings_among(path.rglob("*"), path)
+        found = _recordings_in(path)
     elif not path.exists() and glob.escape(str(path)) != str(path):
         matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
         found = [file for file in matches if file.is_file()]
-        found += [
-            f for each in matches if each.is_dir() for f in _recordings_among(each.rglob("*"), each)
-        ]
+        found += [f for each in matches if each.is_dir() for f in _recordings_in(each)]
     else:
         return [path]
     if not found:
@@ -32,13 +29,15 @@ def files_named(name: Path) -> list[Path]:
     return found
 
 
-def _recordings_among(paths: Iterable[Path], folder: Path) -> list[Path]:
+def _recordings_in(folder: Path) -> list[Path]:
     def is_in_view(path: Path) -> bool:
         parts = path.relative_to(folder).parts
         return not any(part.startswith(".") or part.endswith(KEPT_BURSTS) for part in parts)
 
     return sorted(
-        path for path in paths if is_in_view(path) and path.is_file() and _is_recording(path)
+        path
+        for path in folder.rglob("*")
+        if is_in_view(path) and path.is_file() and _is_recording(path)
     )
 
 

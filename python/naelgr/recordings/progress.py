@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..burst import Fields
+from ..files import replacing
 from .logs import json_line
 from .recording import Recording
 
@@ -57,9 +58,7 @@ class Progress:
     def keeping(self, recording: Recording, records: Iterable[Fields]) -> Iterator[Fields]:
         """Pass the records on. Once the last has passed, the recording counts as finished."""
         file = self._file(recording)
-        partial = file.with_suffix(".partial")
-        with partial.open("w", encoding="utf-8") as kept:
+        with replacing(file) as partial, partial.open("w", encoding="utf-8") as kept:
             for record in records:
                 print(json_line(record), file=kept)
                 yield record
-        partial.replace(file)
