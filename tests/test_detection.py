@@ -105,6 +105,14 @@ def test_a_costas_pulse_is_one_burst_and_close_pulses_are_two():
             )
 
 
+@pytest.mark.parametrize("faded", range(6))
+@pytest.mark.parametrize("snr_db", [3, 15])
+def test_a_hop_that_echoes_have_faded_stays_in_its_pulse(faded, snr_db):
+    costas = pulses.hopped(3000, np.array([0, 5, 1, 4, 3, 2]), 220).samples()
+    costas[500 * faded : 500 * (faded + 1)] *= 0.3
+    assert_spans(stream(60_000, (30_000, costas, 0, snr_db)), [(30_000, 33_000)], within=100)
+
+
 @pytest.mark.parametrize(("late", "other_snr_db"), [(0, 20), (700, 20), (700, 3)])
 def test_bursts_that_overlap_at_different_frequencies_are_separate(late, other_snr_db):
     placed = (30_000, chirp(3000), -0.2, 20), (30_000 + late, code("P4"), 0.15, other_snr_db)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..dsp import Floats, Integers, compiled
+from ..excess import best_run
 from .growth import by_bin, by_row
 from .scan import Box
 from .spectrogram import BINS
@@ -134,6 +135,8 @@ def _has_no_valley(spectrum: Floats, one: Box, other: Box, depth: float) -> bool
 def _are_parts(cells: Floats, noise: Floats, one: Box, other: Box, both_going: bool) -> bool:
     rows = overlap(one[0], one[1], other[0], other[1])
     bins = overlap(one[2], one[3], other[2], other[3])
+    if -1 <= rows <= 2 and _hop_on(cells, one, other):
+        return True
     if bins >= -1 - both_going:
         # The weaker a burst, the longer the gaps that noise tears in it.
         level = min(_level(cells, one), _level(cells, other))
@@ -146,6 +149,34 @@ def _are_parts(cells: Floats, noise: Floats, one: Box, other: Box, both_going: b
     if -bins <= 1 + 14 / rows and rows >= 0.7 * max(one[1] - one[0], other[1] - other[0]):
         return True
     return _take_turns(cells[first + 1 : after - 1], one, other)
+
+
+@compiled
+def _hop_on(cells: Floats, one: Box, other: Box) -> bool:
+    """Whether the later piece hops on where the earlier stops. Echoes can fade one hop deeply."""
+    early, late = (one, other) if one[0] < other[0] else (other, one)
+    before = _dwell(cells[early[0] : early[1], early[2] : early[3]][::-1].copy())
+    after = _dwell(cells[late[0] : late[1], late[2] : late[3]].copy())
+    longest = max(early[1] - early[0], late[1] - late[0])
+    return min(before, after) > 0 and abs(before - after) <= 1 + after // 6 < longest - after
+
+
+@compiled
+def _dwell(cells: Floats) -> int:
+    """For how many rows the piece stays on the tone that it starts with; 0 if that is no tone."""
+    if len(cells) < 4 or cells.shape[1] < 2:
+        return 0
+    excess = cells[1] + cells[2] - 2
+    tone = (excess[1:] + excess[:-1]).argmax()
+    strengths = cells[:, tone] + cells[:, tone + 1] - 2
+    level = (strengths[1] + strengths[2]) / 2
+    if 2 * level < 0.6 * excess.sum():
+        return 0
+    first, after = best_run(strengths, 0.35 * level)
+    middle = (first + after) // 2
+    early = cells[first:middle, tone].sum() / cells[first:middle, tone : tone + 2].sum()
+    late = cells[middle:after, tone].sum() / cells[middle:after, tone : tone + 2].sum()
+    return after - first if first < 2 and abs(early - late) < 0.2 else 0  # a sweep moves across
 
 
 @compiled
