@@ -68,6 +68,24 @@ def test_emitters_that_differ_only_in_interval_are_told_apart(rng):
     assert sorted(each["pri"] for each in summaries) == pytest.approx([5e-3, 5.3e-3], rel=1e-3)
 
 
+@pytest.mark.parametrize("levels", [(4, 5, 6), (5, 5.5, 6, 6.5), (4, 5, 5, 5, 6), (6, 9.6, 8.4)])
+@pytest.mark.parametrize("seed", range(8))
+def test_a_stagger_stays_one_train_from_its_first_pulse(levels, seed):
+    pulses = train(np.random.default_rng(seed), np.array(levels) / 1e3)
+    (summary,) = tracked(pulses)
+    assert summary["pri_levels"] == pytest.approx(np.array(levels) / 1e3, rel=0.001)
+    assert sum(each["emitter_id"] == summary["emitter_id"] for each in pulses) > 0.98 * len(pulses)
+
+
+def test_stray_hops_of_a_wide_emitter_make_no_train_but_a_rhythm_in_its_band_does(rng):
+    wide = train(rng, [5e-3], modulation="Costas", bandwidth=4e6)
+    narrow = {"modulation": "CW", "bandwidth": 5e4, "duration": 2e-5}
+    hops = [pulse(t, 1.001e9, **narrow) for t in (0.11, 0.52, 0.57, 1.4)]
+    slow = [pulse(0.01 + 0.2 * n, 0.999e9, **narrow) for n in range(8)]
+    summaries = tracked(in_order(wide, hops, slow))
+    assert sorted(each["pri"] for each in summaries) == pytest.approx([5e-3, 0.2], rel=1e-3)
+
+
 def test_a_weak_train_is_named(rng):
     classifier = Classifier()
     assert [weak_train(classifier, label, rng, True) for label in ("P1", "T3")] == ["P1", "T3"]

@@ -104,6 +104,11 @@ class Looks:
         in_band = abs(sight.frequency - self.frequency) < sight.bandwidth / 2
         return in_band and sight.duration > 0.8 * self.duration
 
+    def lies_over(self, other: "Looks") -> bool:
+        """Whether those pulses could be these misread, or parts of them such as single hops."""
+        reach = max(2 * other.bandwidth, 0.6 * self.bandwidth)
+        return abs(other.frequency - self.frequency) < reach
+
     def add(self, sight: Sight) -> None:
         """Take in a pulse. Old ones fade, so that a drifting emitter is followed."""
         weight = sight.frequency_error**-2

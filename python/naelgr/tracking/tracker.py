@@ -40,10 +40,12 @@ class Tracker:
         self._sorted: list[Group] = []
         self._by_age: OrderedDict[Group, None] = OrderedDict()
         self._forgotten: list[Fields] = []
+        self._widest = 0.0
 
     def add(self, fields: Fields) -> int:
         """The `emitter_id` of a burst. A stray gets one of its own, which never has a summary."""
         sight = sight_of(fields)
+        self._widest = max(self._widest, sight.bandwidth)
         self._forget(sight.time)
         group = self._nearest(sight)
         # A small group beside a large one may hold no more than its misreadings.
@@ -122,9 +124,12 @@ class Tracker:
         return summaries
 
     def _is_splinter(self, group: Group, train: Train) -> bool:
-        if train.rhythm and train.rhythm.kind and train.pulses > 8:
+        if train.rhythm and train.rhythm.kind and train.pulses > 2 * _FEW:
             return False
-        nearby = self._around(group.looks.frequency, 2 * group.looks.bandwidth)
-        others = (other for each in nearby for other in each.trains if other.last >= train.first)
-        share = _SPLINTER if train.pulses > 8 else 3 * _SPLINTER
-        return any(share * other.pulses > train.pulses for other in others)
+        least = train.pulses / (_SPLINTER if train.pulses > 8 else 3 * _SPLINTER)
+        return any(
+            other.pulses > least and other.last >= train.first
+            for each in self._around(group.looks.frequency, 2 * self._widest)
+            if each.looks.lies_over(group.looks)
+            for other in each.trains
+        )
