@@ -13,6 +13,7 @@ parameters:
 - {id: device, label: Device, dtype: string, default: cpu, options: [cpu, cuda], option_labels: [CPU, CUDA GPU]}
 - {id: model, label: Model File, dtype: file_open, default: '', hide: part}
 - {id: sample_rate, label: Rate of Bare PDUs (S/s), dtype: real, default: '1', hide: part}
+- {id: workers, label: Worker Processes, dtype: raw, default: None, hide: part}
 
 inputs:
 - {domain: message, id: pdus}
@@ -27,7 +28,7 @@ asserts:
 
 templates:
   imports: from gnuradio import naelgr
-  make: naelgr.nael_classifier(model=${model}, device=${device}, mode=${mode}, sample_rate=${sample_rate})
+  make: naelgr.nael_classifier(model=${model}, device=${device}, mode=${mode}, sample_rate=${sample_rate}, workers=${workers})
   callbacks:
   - set_mode(${mode})
   - set_sample_rate(${sample_rate})
@@ -43,5 +44,6 @@ documentation: |-
   Device: cpu, cuda or cuda:N.
   Model File: from naelgr train. Leave it empty for the shipped one.
   Rate of Bare PDUs: assumed for PDUs that have no sample_rate field.
+  Worker Processes: how many other processes share the labelling. None means one, if there is a second core.
 
 file_format: 1

@@ -9,8 +9,11 @@ from numpy.typing import DTypeLike, NDArray
 class SlidingBuffer:
     """Holds the items from `first` up to `end`, contiguous and addressed by their stream index."""
 
-    def __init__(self, dtype: DTypeLike, item_shape: tuple[int, ...] = (), first: int = 0) -> None:
-        self._items = np.empty((0, *item_shape), dtype)
+    def __init__(
+        self, dtype: DTypeLike, item_shape: tuple[int, ...] = (), first: int = 0, room: int = 0
+    ) -> None:
+        """`room` is for so many items, and is claimed at once: fresh memory is slow to touch."""
+        self._items, self._room = np.full((room, *item_shape), 0, dtype), room
         self._origin = self.first = self.end = first
 
     def __getitem__(self, span: slice) -> NDArray[Any]:
@@ -24,8 +27,8 @@ class SlidingBuffer:
         if self.end + count - self._origin > len(self._items):
             held = self[self.first : self.end]
             needed = len(held) + count
-            if not 2 * needed <= len(self._items) <= 16 * needed + (1 << 18):
-                self._items = np.empty((4 * needed, *held.shape[1:]), held.dtype)
+            if not 2 * needed <= len(self._items) <= max(8 * needed, self._room):
+                self._items = np.empty((3 * needed, *held.shape[1:]), held.dtype)
             self._items[: len(held)] = held
             self._origin = self.first
         self.end += count

@@ -17,9 +17,15 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Few distinct sizes, so that nearly every transform finds its plan already made.
-_FAST_SIZES = sorted(m << shift for m in (16, 18, 20, 21, 24, 25, 28, 30) for shift in range(28))
-_LARGEST_KEPT_PLAN = 1 << 15
+# Few distinct sizes, so that nearly every transform finds its plan already made. Beyond the
+# fastest cache, strides that are powers of two take twice as long as others.
+_FAST_SIZES = sorted(
+    [m << shift for m in (16, 18, 20, 21, 24, 25, 28, 30) for shift in range(10)]
+    + [m << shift for m in (125, 135, 147, 160, 175, 189, 210, 225) for shift in range(7, 26)]
+)
+_LARGE_PLAN = 1 << 15  # points
+_SHARED_PLAN = 1 << 18  # from which a second core repays its waking
+_SHIFT_STRIDE = 32
 # NaN and infinity keep their meaning; the rest lets loops vectorise.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 _OPTIONS: dict[str, Any] = {"cache": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
@@ -35,32 +41,38 @@ def compiled_unlocked(function: Function) -> Function:
     return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
-def fast_size(least: float) -> int:
-    """The smallest quick FFT size that holds `least` points."""
-    return _FAST_SIZES[bisect.bisect_left(_FAST_SIZES, least)]
+def fast_size(least: float, multiple: int = 1) -> int:
+    """The smallest quick FFT size that holds `least` points, and that `multiple` divides."""
+    index = bisect.bisect_left(_FAST_SIZES, least)
+    while _FAST_SIZES[index] % multiple:
+        index += 1
+    return _FAST_SIZES[index]
 
 
 def new_plan(shape: tuple[int, ...], inverse: bool = False) -> pyfftw.FFTW:
-    """An unscaled FFT along the last axis, with buffers of its own."""
+    """An unscaled FFT along the last axis, with buffers of its own. A large one works in place."""
+    points, source = math.prod(shape), pyfftw.empty_aligned(shape, np.complex64)
     return pyfftw.FFTW(
-        pyfftw.empty_aligned(shape, np.complex64),
-        pyfftw.empty_aligned(shape, np.complex64),
+        source,
+        source if points > _LARGE_PLAN else pyfftw.empty_aligned(shape, np.complex64),
         direction="FFTW_BACKWARD" if inverse else "FFTW_FORWARD",
         flags=["FFTW_ESTIMATE"],  # measured plans would round differently from run to run
+        threads=2 if points > _SHARED_PLAN else 1,
     )
 
 
-# Keyed by thread, since `threading.local` forgets between one call from GNU Radio and the next.
-@functools.lru_cache(maxsize=1024)
-def _kept_plan(thread: int, shape: tuple[int, ...], inverse: bool) -> pyfftw.FFTW:
+def _plan_of(thread: int, shape: tuple[int, ...], inverse: bool) -> pyfftw.FFTW:
     return new_plan(shape, inverse)
+
+
+# Keyed by thread, since `threading.local` forgets between one call from GNU Radio and the next.
+_small_plan, _large_plan = (functools.lru_cache(kept)(_plan_of) for kept in (1024, 10))
 
 
 def plan(shape: tuple[int, ...], inverse: bool = False) -> pyfftw.FFTW:
     """This thread's plan for `shape`. Its buffers hold only until the plan's next use."""
-    if math.prod(shape) > _LARGEST_KEPT_PLAN:
-        return new_plan(shape, inverse)
-    return _kept_plan(threading.get_ident(), shape, inverse)
+    kept = _large_plan if math.prod(shape) > _LARGE_PLAN else _small_plan
+    return kept(threading.get_ident(), shape, inverse)
 
 
 def fft(values: NDArray[Any], size: int | None = None, inverse: bool = False) -> Samples:
@@ -107,6 +119,12 @@ def power(samples: Samples) -> Floats:
 
 
 @compiled
+def mean(values: Floats) -> float:
+    """For short arrays, on which NumPy's takes ten times as long."""
+    return float(values.mean())
+
+
+@compiled
 def running_sum(values: Floats) -> Floats:
     """Sums such that `values[a:b].sum()` is `sums[b] - sums[a]`."""
     sums = np.zeros(values.size + 1)
@@ -120,13 +138,43 @@ def running_sum(values: Floats) -> Floats:
 @compiled
 def shift(samples: Samples, frequency: float, phase: float = 0.0) -> Samples:
     """Move samples up by `frequency` cycles a sample, from a first phase in radians."""
-    moved = np.empty_like(samples)
-    step = np.exp(2j * np.pi * frequency)
+    moved = np.empty(samples.size, np.complex64)
+    source, target = np.ascontiguousarray(samples).view(np.float32), moved.view(np.float32)
+    cos, sin = np.empty(_SHIFT_STRIDE, np.float32), np.empty(_SHIFT_STRIDE, np.float32)
+    step, stride = np.exp(2j * np.pi * frequency), 1 + 0j
+    for n in range(_SHIFT_STRIDE):
+        cos[n], sin[n] = stride.real, stride.imag
+        stride *= step
     turn = np.exp(1j * phase)
-    for n in range(samples.size):
-        moved[n] = samples[n] * turn
-        turn *= step
+    for first in range(0, samples.size, _SHIFT_STRIDE):
+        a, b = np.float32(turn.real), np.float32(turn.imag)
+        for n in range(min(_SHIFT_STRIDE, samples.size - first)):
+            real, imag = a * cos[n] - b * sin[n], a * sin[n] + b * cos[n]
+            i, q = np.uint64(2 * (first + n)), np.uint64(2 * (first + n) + 1)
+            target[i] = source[i] * real - source[q] * imag
+            target[q] = source[i] * imag + source[q] * real
+        turn *= stride
     return moved
+
+
+@compiled
+def vertex(before: float, peak: float, after: float) -> tuple[float, float]:
+    """Where the parabola through three values is highest, from the middle one, and its height."""
+    curvature = 2 * peak - before - after
+    if curvature <= 0:
+        return 0.0, peak
+    nudge = min(max(0.5 * (after - before) / curvature, -0.5), 0.5)
+    return nudge, peak + 0.25 * (after - before) * nudge
+
+
+@compiled
+def largest(values: Floats) -> float:
+    """The greatest magnitude among single-precision values; NaN if one is."""
+    bits, most = values.view(np.int32), np.int32(0)
+    # Magnitudes order as their bits do, and only an integer maximum vectorises.
+    for n in range(bits.size):
+        most = np.int32(max(most, bits[n] & np.int32(0x7FFFFFFF)))
+    return float(np.int32(most).view(np.float32))
 
 
 def phasor(phase: Floats) -> Samples:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Collection
 from numbers import Real
 
+_NUMBERS = (float, int, Real)  # the first two are tested far faster
+
 
 class InputError(ValueError):
     """A bad parameter, file or model. The message names the cause in one line."""
@@ -11,7 +13,7 @@ class InputError(ValueError):
 
 def in_range(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """Return `value` as a float if it is a finite number within the limits."""
-    if not isinstance(value, Real) or not math.isfinite(value):
+    if not isinstance(value, _NUMBERS) or not math.isfinite(value):
         raise InputError(f"{name} must be a finite number, not {value!r}")
     number = float(value)
     if not low <= number <= high:

@@ -8,6 +8,7 @@ from .dsp import Floats, compiled, running_sum
 
 # Above this level over the noise, a burst's skirts and ringing stop counting as part of it.
 DYNAMIC_RANGE = 40.0
+STRETCH = 128  # runs that are tested at a time
 
 
 @compiled
@@ -34,13 +35,36 @@ def truncated_level(cells: Floats, level: float, cutoff: float, kept_mean: float
     for _ in range(40):
         limit = np.float32(cutoff * level)
         total = count = np.float32(0)
-        for cell in cells:
-            total += cell if cell <= limit else np.float32(0)
-            count += np.float32(1) if cell <= limit else np.float32(0)
+        for n in range(cells.size):
+            kept = np.float32(cells[n] <= limit)
+            total, count = total + kept * cells[n], count + kept
         level, previous = float(total) / max(float(count), 1.0) / kept_mean, level
         if abs(level - previous) <= 0.005 * previous:
             break
     return level
+
+
+@compiled
+def strongest_run(sums: Floats, width: int, stride: int) -> int:
+    """From running sums: where the most powerful run of `width` values starts, within `stride`."""
+    best, start, places = -1.0, 0, sums.size - width
+    stride = stride if stride > 3 else 1  # trying every start is then quicker
+    for first in range(0, places, STRETCH * stride):
+        after = min(first + STRETCH * stride, places)
+        if stride > 1 or holds_more(sums, first, after, width, best):
+            for n in range(first, after, stride):
+                if sums[n + width] - sums[n] > best:
+                    best, start = sums[n + width] - sums[n], n
+    return start
+
+
+@compiled
+def holds_more(sums: Floats, first: int, after: int, width: int, least: float) -> bool:
+    """Whether a run from this stretch sums to over `least`. Unlike a search, it vectorises."""
+    found = 0
+    for n in range(np.uint64(first), np.uint64(after)):
+        found += sums[n + np.uint64(width)] - sums[n] > least
+    return found > 0
 
 
 @compiled

@@ -4,19 +4,19 @@ import functools
 
 import numpy as np
 
+from .buffer import SlidingBuffer
 from .burst import Burst
 from .detection.tagger import Ended, Tagger
 from .dsp import Samples, shift
-from .fitting.frame import Frame
-from .fitting.lines import find_lines
-from .fitting.seeds import SINGLE, Seeds
 from .imaging.image import ImageRecipe
+from .imaging.imager import Imager
 from .imaging.window import burst_in_window
 from .labels import RADAR_LABELS
 from .recognition.classifier import Classifier
 from .recognition.comms import CommsClassifier
 from .recognition.evidence import weigh
 from .recognition.measurements import sighting_of
+from .symbols.likelihood import fill_tables
 from .tracking.timing import count_slots, find_rhythms
 from .waveforms import channel
 from .waveforms.comms import modulated, random_symbols
@@ -25,29 +25,29 @@ from .waveforms.pulses import paper_pulse, swept
 
 @functools.cache
 def _samples() -> Samples:
-    """A DC offset, a spur, and a strong pulse: enough to reach every compiled function."""
-    samples = channel.noise(np.random.default_rng(0), 40_000) + np.complex64(1)
+    """A DC offset, a spur, a pulse that lifts the whole band, and some barely to be heard."""
+    samples = channel.noise(np.random.default_rng(0), 120_000) + np.complex64(1)
     samples += shift(np.ones_like(samples), 0.3)
-    samples[20_000:22_000] += 10 * swept("LFM", 2000, 100).samples()
+    samples[20_000:22_000] += 100 * swept("LFM", 2000, 100).samples()
+    for start in range(40_000, 110_000, 9000):
+        samples[start : start + 1000] += 0.27 * shift(swept("LFM", 1000, 100).samples(), -0.2)
     return samples
 
 
 @functools.cache
-def warm_up_detection() -> None:
+def warm_up_detection() -> list[Ended]:
     """Ready the detector."""
     tagger = Tagger(1e5)
-    marks = tagger.feed(_samples()) + tagger.flush()
-    for part in (_samples()[19_900:22_100], _samples()[:1000]):  # the second look's two ways
-        frame = Frame(sighting_of(burst_in_window(part, 1.0, ImageRecipe())))
-        Seeds(find_lines(frame, True, 1.0), frame.prior).best(SINGLE, 1)
-    assert any(isinstance(mark, Ended) for mark in marks)
+    return [mark for mark in tagger.feed(_samples()) + tagger.flush() if isinstance(mark, Ended)]
 
 
 @functools.cache
 def warm_up_imaging(recipe: ImageRecipe) -> None:
     """Ready the imager."""
-    for window in (_samples()[19_900:22_100], channel.noise(np.random.default_rng(0), 500)):
-        burst_in_window(window, 1.0, recipe)
+    history = SlidingBuffer(np.complex64)
+    history.extend(len(_samples()))[:] = _samples()
+    for mark in warm_up_detection():
+        Imager(recipe).burst(history, mark, mark.offset)
 
 
 def warm_up_classifier(classifier: Classifier) -> None:
@@ -56,6 +56,8 @@ def warm_up_classifier(classifier: Classifier) -> None:
     assert burst.image is not None
     classifier.runtime.refine(classifier.runtime.propose([burst.image]))
     _warm_up_fit()
+    if classifier.comms:
+        warm_up_comms(classifier.comms)
 
 
 @functools.cache
@@ -72,6 +74,7 @@ def warm_up_comms(classifier: CommsClassifier) -> None:
     rng = np.random.default_rng(0)
     samples = channel.in_noise(modulated(random_symbols("QPSK", rng, 600), 4, 0.3), rng, 10, 0, 0)
     classifier.label(Burst({"sample_rate": 1.0}, samples))
+    fill_tables()
 
 
 @functools.cache

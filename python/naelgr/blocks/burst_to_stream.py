@@ -1,6 +1,7 @@
 """The block that feeds bursts to stock demodulators."""
 
 from collections import deque
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,9 +11,8 @@ from ..errors import in_range
 from ..fields import PDU_ONLY, PIECE
 from ..imaging.playback import Playback
 from ..imaging.window import checked_samples
-from .ledger import StreamLedger
 from .pmts import Pmt, array, chosen_fields, fields_of, symbol, to_pmt
-from .scheduler import PduBlock
+from .scheduler import Pdu, PduBlock
 from .tags import NEW_BURST
 
 _PACKET_LENGTH = symbol("packet_len")
@@ -42,7 +42,7 @@ class burst_to_stream(PduBlock):
     def backlog(self) -> int:
         return super().backlog() + len(self._queue)
 
-    def process(self, pdus: list[tuple[Pmt, Pmt, StreamLedger | None]]) -> None:
+    def process(self, pdus: Iterator[Pdu]) -> None:
         for meta, data, _ in pdus:
             with self.surviving("PDU"):
                 fields = fields_of(meta, leave_out=PDU_ONLY)

@@ -16,10 +16,11 @@ from ..fields import IMAGE, IMAGE_EXTENT, IMAGE_RECIPE, STREAM_ID
 from ..imaging.image import image_extent
 from ..imaging.imager import HISTORY, Imager
 from ..networks.model_file import ModelPath, read_card
+from ..recognition.team import BATCH
 from ..warm_up import warm_up_imaging
 from . import tags
 from .ledger import PDUS, StatusPort, StreamLedger
-from .pmts import to_pmt
+from .pmts import Pmt, to_pmt, to_record
 from .scheduler import IDLE_SECONDS, Guarded, Pinned
 
 OVERLOAD_POLICIES = ("wait", "drop")
@@ -50,7 +51,7 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         gr.sync_block.__init__(self, "cwd_imager", [np.complex64], None)
         self.message_port_register_out(PDUS)
         self._status = StatusPort(self)
-        self._history = SlidingBuffer(np.complex64)
+        self._history = SlidingBuffer(np.complex64, room=3 * HISTORY)
         self._waiting: deque[_Waiting] = deque()
         self._stream_start: int | None = None
         self._ledger: StreamLedger | None = None
@@ -68,7 +69,7 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
             if (missing := self._ledger.released - self._seen()) > 0:
                 self._hole = self._history.end, self._history.end + missing
                 self._history.extend(missing)[:] = 0
-            recent = [mark for value in self._ledger.recent_tags if (mark := tags.read_gone(value))]
+            recent = self._ledger.recent_marks()
             ids = [mark.fields["burst_id"] for mark in recent]
             for mark in recent[ids.index(self._last_id) + 1 if self._last_id in ids else 0 :]:
                 self._await(mark, self._stream_start + mark.offset)
@@ -91,13 +92,18 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         self._history.extend(len(samples))[:] = samples
         # A full buffer means that this block itself is about to hold the radio back.
         crowded = 4 * len(samples) > 3 * (self._ledger.buffered if self._ledger else 1 << 30)
+        pdus: list[Pmt] = []
         for _ in range(len(self._waiting)):
             waiting = self._waiting.popleft()
             if waiting.end + waiting.mark.surroundings.after > self._history.end:
                 self._waiting.append(waiting)
                 continue
             with self.surviving("burst"):
-                self._publish(waiting, crowded)
+                pdus += self._pdus(waiting, crowded)
+            # Together, since a block that each PDU wakes then contends for the interpreter.
+            if len(pdus) == BATCH:
+                self._send(pdus)
+        self._send(pdus)
         self._history.discard_before(self._history.end - HISTORY)
         if self._ledger:
             is_last = self._ledger.has_ended and self._ledger.released == self._seen()
@@ -114,7 +120,8 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
             self._ledger = StreamLedger.find(pmt.to_python(tag.value))
         for tag in self.get_tags_in_window(0, 0, count, tags.GONE_BURST):
             with self.surviving("tag"):
-                if mark := tags.read_gone(tag.value):
+                known = self._ledger.mark_in(tag.value) if self._ledger else None
+                if mark := known or tags.read_gone(tag.value):
                     self._ledger = StreamLedger.find(mark.fields[STREAM_ID])
                     end = tag.offset + to_history
                     # A burst that ends with the stream has its tag a sample early.
@@ -131,7 +138,12 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         backlog = self._backlog()
         return backlog >= _DEEP_QUEUE or (backlog > 2 and sum(self._recent_sizes) > _DEEP_SAMPLES)
 
-    def _publish(self, waiting: _Waiting, crowded: bool) -> None:
+    def _send(self, pdus: list[Pmt]) -> None:
+        while pdus:
+            self.message_port_pub(PDUS, pdus.pop(0))
+
+    def _pdus(self, waiting: _Waiting, crowded: bool) -> list[Pmt]:
+        """The burst's PDU, unless even a bare record would be too much."""
         fields = waiting.mark.fields
         start = waiting.end - fields["end_offset"] + fields["start_offset"]
         has_hole = start < self._hole[1] and self._hole[0] < waiting.end
@@ -141,7 +153,7 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         if self._ledger and (has_hole or is_shed):
             self._ledger.dropped += 1
             if self._backlog() >= _HOPELESS_QUEUE:
-                return
+                return []
             fields, samples = fields | {"dropped": True}, _NO_SAMPLES
         else:
             burst = self._imager.burst(self._history, waiting.mark, waiting.end)
@@ -154,4 +166,4 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
             }
             samples = burst.samples
             self._recent_sizes.append(len(samples))
-        self.message_port_pub(PDUS, pmt.cons(to_pmt(fields), to_pmt(samples)))
+        return [pmt.cons(to_record(fields), to_pmt(samples))]

@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import pmt
@@ -14,13 +15,12 @@ from ..tracking.library import read_library
 from ..tracking.looks import TRACKED_FIELDS
 from ..tracking.tracker import DEFAULT_TIMEOUT, Tracker
 from ..warm_up import warm_up_tracking
-from .ledger import PDUS, StreamLedger
-from .pmts import Pmt, chosen_fields, symbol, to_pmt
-from .scheduler import PduBlock
+from .ledger import PDUS
+from .pmts import chosen_fields, symbol, to_pmt, with_fields
+from .scheduler import Pdu, PduBlock
 
 EMITTERS = symbol("emitters")
 
-_EMITTER_ID = symbol("emitter_id")
 _MOST_SOURCES = 256
 
 
@@ -67,14 +67,14 @@ class emitter_tracker(PduBlock):
         for tracker in (self._model, *self._trackers.values()):
             tracker.timeout = positive("timeout", timeout)
 
-    def process(self, pdus: list[tuple[Pmt, Pmt, StreamLedger | None]]) -> None:
+    def process(self, pdus: Iterator[Pdu]) -> None:
         publish = self.message_port_pub
         for meta, data, _ in pdus:
             with self.surviving("PDU"):
                 fields = chosen_fields(meta, TRACKED_FIELDS)
                 source, time = fields.get("source", ""), fields["start_time"]
                 tracker = self._trackers.get(source) or self._new_tracker(source)
-                meta = pmt.dict_add(meta, _EMITTER_ID, pmt.from_long(tracker.add(fields)))
+                meta = with_fields(meta, {"emitter_id": tracker.add(fields)})
                 publish(PDUS, pmt.cons(meta, data))
                 if abs(time - self._reported[source]) >= self._interval:
                     self._reported[source] = time

@@ -3,14 +3,16 @@
 import secrets
 import time
 import weakref
-from collections import deque
+from collections import OrderedDict
 from typing import Any
 
-from .pmts import symbol, to_pmt
+from ..detection.tagger import Ended
+from .pmts import Pmt, symbol, to_pmt
 
 PDUS, STATUS = symbol("pdus"), symbol("status")
 
 _STATUS_SECONDS = 0.5
+_KEPT_MARKS = 2048
 
 _ledgers: "weakref.WeakValueDictionary[int, StreamLedger]" = weakref.WeakValueDictionary()
 
@@ -24,7 +26,8 @@ class StreamLedger:
         self.buffered = 1 << 30  # the most samples that the imager is handed at once
         self.released = 0  # samples that have left the tagger
         self.has_ended = False
-        self.recent_tags: deque[Any] = deque(maxlen=1024)  # `unlock` wipes those still in a buffer
+        # By the identity of their tags' values, which are slow to read, and which `unlock` wipes.
+        self._marks: OrderedDict[int, tuple[Pmt, Ended]] = OrderedDict()
         self.consumers: set[Any] = set()
         _ledgers[self.stream_id] = self
 
@@ -32,6 +35,20 @@ class StreamLedger:
     def find(stream_id: object) -> "StreamLedger | None":
         """The ledger of a stream in this process."""
         return _ledgers.get(stream_id) if isinstance(stream_id, int) else None
+
+    def note(self, value: Pmt, mark: Ended) -> None:
+        """Keep the mark that a `gone_burst` tag stands for."""
+        self._marks[id(value)] = value, mark
+        if len(self._marks) > _KEPT_MARKS:
+            self._marks.popitem(last=False)
+
+    def mark_in(self, value: Pmt) -> Ended | None:
+        """The mark of a recent tag."""
+        return self._marks.get(id(value), (None, None))[1]
+
+    def recent_marks(self) -> list[Ended]:
+        """In the order of their tags."""
+        return [mark for _, mark in tuple(self._marks.values())]
 
     def backlog(self) -> int:
         """The longest queue of PDUs at any of our blocks downstream."""

@@ -1,14 +1,13 @@
 """The block that sorts PDUs onto ports."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pmt
 
 from ..errors import InputError
 from ..recognition.routes import ROUTED_FIELDS, Route, RouteSpec
-from .ledger import StreamLedger
-from .pmts import Pmt, chosen_fields, symbol
-from .scheduler import PduBlock
+from .pmts import chosen_fields, symbol
+from .scheduler import Pdu, PduBlock
 
 _REST = symbol("rest")
 
@@ -33,7 +32,7 @@ class modulation_router(PduBlock):
             raise InputError(f"this router has {len(self._ports)} routes, not {len(routes)}")
         self._routes = _parsed(routes)
 
-    def process(self, pdus: list[tuple[Pmt, Pmt, StreamLedger | None]]) -> None:
+    def process(self, pdus: Iterator[Pdu]) -> None:
         for meta, data, _ in pdus:
             with self.surviving("PDU"):
                 fields = chosen_fields(meta, ROUTED_FIELDS)

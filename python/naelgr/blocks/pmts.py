@@ -7,7 +7,8 @@ import enum
 import functools
 import math
 import struct
-from collections.abc import Iterable, Mapping
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,6 @@ class _Tag(enum.IntEnum):
 
 
 _END = b"\x06"
-_DOUBLE, _LONG = struct.Struct(">Bd"), struct.Struct(">Bq")
 _VECTOR_HEADER = struct.Struct(">BBIB")  # tag, item type, length, bytes of padding
 _VECTOR_TYPES: dict[int, np.dtype[Any]] = {
     0x08: np.dtype("float32"),
@@ -37,6 +37,9 @@ _VECTOR_TYPES: dict[int, np.dtype[Any]] = {
     0x0A: np.dtype("complex64"),
 }
 _VECTOR_CODES = {kind: code for code, kind in _VECTOR_TYPES.items()}
+
+_REMEMBERED = 256  # dictionaries: more than our blocks' queues hold
+_recent: OrderedDict[int, tuple[Pmt, dict[str, Any]]] = OrderedDict()
 
 symbol = functools.lru_cache(maxsize=1024)(pmt.intern)
 
@@ -58,19 +61,18 @@ def to_pmt(value: Any) -> Pmt:
 
 
 def _serialised(value: Any) -> bytes:
-    kind = type(value)
-    if kind is float:
-        return _DOUBLE.pack(_Tag.DOUBLE, value)
-    if kind is bool:
-        return b"\x00" if value else b"\x01"
-    if kind is int:
-        return _LONG.pack(_Tag.INT64, value)
-    if kind is str:
-        return _serialised_symbol(value)
-    if kind is dict:
-        entries = (_entry_start(name) + _serialised(item) for name, item in value.items())
-        return b"".join(reversed([_END, *entries]))  # newest first, as `dict_add` leaves them
-    if kind is np.ndarray and value.dtype in _VECTOR_CODES:
+    return _WRITERS.get(type(value), _serialised_other)(value)
+
+
+def _serialised_dict(value: dict[str, Any]) -> bytes:
+    parts = []
+    for name, item in reversed(value.items()):  # newest first, as `dict_add` leaves them
+        parts += [_entry_start(name), _WRITERS.get(type(item), _serialised_other)(item)]
+    return b"".join([*parts, _END])
+
+
+def _serialised_other(value: Any) -> bytes:
+    if isinstance(value, np.ndarray) and value.dtype in _VECTOR_CODES:
         header = _VECTOR_HEADER.pack(_Tag.UNIFORM_VECTOR, _VECTOR_CODES[value.dtype], value.size, 0)
         return header + value.astype(value.dtype.newbyteorder(">")).tobytes()
     if isinstance(value, np.generic):
@@ -78,6 +80,7 @@ def _serialised(value: Any) -> bytes:
     return bytes(pmt.serialize_str(pmt.to_pmt(value)))
 
 
+@functools.lru_cache(maxsize=1024)
 def _serialised_symbol(text: str) -> bytes:
     data = text.encode()
     return struct.pack(">BH", _Tag.SYMBOL, len(data)) + data
@@ -88,9 +91,37 @@ def _entry_start(name: str) -> bytes:
     return bytes([_Tag.DICT, _Tag.PAIR]) + _serialised_symbol(name)
 
 
+_WRITERS: dict[type, Callable[[Any], bytes]] = {
+    float: functools.partial(struct.Struct(">Bd").pack, _Tag.DOUBLE),
+    int: functools.partial(struct.Struct(">Bq").pack, _Tag.INT64),
+    bool: {True: b"\x00", False: b"\x01"}.__getitem__,
+    str: _serialised_symbol,
+    dict: _serialised_dict,
+}
+
+
 def with_fields(meta: Pmt, fields: Mapping[str, Any]) -> Pmt:
     """The dictionary `meta` with these entries added or replaced."""
-    return pmt.dict_update(meta, to_pmt(dict(reversed([*fields.items()]))))
+    updated = pmt.dict_update(meta, to_pmt(dict(reversed([*fields.items()]))))
+    known = _recalled(meta)
+    return updated if known is None else _remembered(updated, {**known, **fields})
+
+
+def to_record(fields: dict[str, Any]) -> Pmt:
+    """A dictionary that our blocks downstream can read without taking it apart."""
+    return _remembered(to_pmt(fields), fields)
+
+
+def _remembered(meta: Pmt, fields: dict[str, Any]) -> Pmt:
+    """PMTs never change, and one that Python still holds comes back as the same object."""
+    _recent[id(meta)] = meta, fields
+    if len(_recent) > _REMEMBERED:
+        _recent.popitem(last=False)
+    return meta
+
+
+def _recalled(meta: Pmt) -> dict[str, Any] | None:
+    return _recent.get(id(meta), (None, None))[1]
 
 
 def to_plain(value: Pmt) -> Any:
@@ -116,6 +147,8 @@ def to_plain(value: Pmt) -> Any:
 
 def fields_of(meta: Pmt, leave_out: Iterable[str] = ()) -> dict[str, Any]:
     """Every entry of a dictionary, oldest first, but for those named."""
+    if (known := _recalled(meta)) is not None:
+        return {name: value for name, value in known.items() if name not in leave_out}
     entries = []
     while not pmt.is_null(meta):
         entry, meta = pmt.car(meta), pmt.cdr(meta)
@@ -125,12 +158,20 @@ def fields_of(meta: Pmt, leave_out: Iterable[str] = ()) -> dict[str, Any]:
     return dict(reversed(entries))
 
 
-def lookup(meta: Pmt, name: str) -> Pmt | None:
-    """One entry of a dictionary."""
+def _lookup(meta: Pmt, name: str) -> Pmt | None:
     value = pmt.dict_ref(meta, symbol(name), pmt.PMT_NIL)
     return None if value is pmt.PMT_NIL else value
 
 
 def chosen_fields(meta: Pmt, names: Iterable[str]) -> dict[str, Any]:
     """Those of the named entries that a dictionary has."""
-    return {name: to_plain(value) for name in names if (value := lookup(meta, name)) is not None}
+    if (known := _recalled(meta)) is not None:
+        return {name: known[name] for name in names if name in known}
+    return {name: to_plain(value) for name in names if (value := _lookup(meta, name)) is not None}
+
+
+def array_field(meta: Pmt, name: str) -> NDArray[Any] | None:
+    """An entry of a dictionary that is a uniform vector."""
+    if (known := _recalled(meta)) is not None:
+        return known.get(name)
+    return None if (value := _lookup(meta, name)) is None else array(value)

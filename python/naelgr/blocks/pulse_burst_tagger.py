@@ -15,9 +15,10 @@ from gnuradio import gr
 from ..detection.detector import DEFAULT_FALSE_ALARMS, checked_false_alarms
 from ..detection.limits import Limits
 from ..detection.spectrogram import BLOCK
-from ..detection.tagger import Began, Mark, Tagger
+from ..detection.tagger import Began, Ended, Mark, Tagger
 from ..dsp import Samples
 from ..errors import in_range, positive
+from ..fields import STREAM_ID
 from ..warm_up import warm_up_detection
 from . import tags
 from .ledger import STATUS, StatusPort, StreamLedger
@@ -109,7 +110,7 @@ class _Core(PollingBlock):
         self.finishing = self._flushed = self._concluded = False
         self.ledger = StreamLedger()
         self._status = StatusPort(self)
-        self._tags: list[tuple[int, int, Pmt, Pmt, Pmt]] = []  # a heap, by the tagger's offsets
+        self._tags: list[tuple[int, int, Pmt, Pmt, Pmt, Ended | None]] = []  # a heap, by offset
         self._order = itertools.count()
         self._active = 0  # bursts open at the output
 
@@ -185,13 +186,15 @@ class _Core(PollingBlock):
             if isinstance(mark, Began):
                 self._push(mark.offset, tags.NEW_BURST, to_pmt(mark.fields))
             else:
-                value = tags.gone_value(mark, self.ledger.stream_id)
-                self._push(mark.offset, tags.GONE_BURST, value)
+                mark.fields[STREAM_ID] = self.ledger.stream_id
+                self._push(mark.offset, tags.GONE_BURST, tags.gone_value(mark), mark=mark)
         self.ledger.detected = self.tagger.detected
         self.ledger.lost_samples = self.tagger.lost_samples
 
-    def _push(self, offset: int, key: Pmt, value: Pmt, source: Pmt = pmt.PMT_F) -> None:
-        heapq.heappush(self._tags, (offset, next(self._order), key, value, source))
+    def _push(
+        self, offset: int, key: Pmt, value: Pmt, source: Pmt = pmt.PMT_F, mark: Ended | None = None
+    ) -> None:
+        heapq.heappush(self._tags, (offset, next(self._order), key, value, source, mark))
 
     def _give(self, output: Samples) -> int:
         detector = self.tagger.detector
@@ -205,11 +208,11 @@ class _Core(PollingBlock):
         add = partial(self.add_item_tag, 0)
         written = self.nitems_written(0)
         while len(samples) and self._tags and self._tags[0][0] < limit:
-            offset, _, key, value, source = heapq.heappop(self._tags)
+            offset, _, key, value, source, mark = heapq.heappop(self._tags)
             place = written + min(max(offset - first, 0), len(samples) - 1)
             add(place, key, value, source)
-            if key is tags.GONE_BURST:
-                self.ledger.recent_tags.append(value)
+            if mark and mark.wanted:
+                self.ledger.note(value, mark)
             change = (key is tags.NEW_BURST) - (key is tags.GONE_BURST)
             self._active += change
             # One on-off key cannot show overlaps, so it spans them.

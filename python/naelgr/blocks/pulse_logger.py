@@ -1,6 +1,7 @@
 """The block that prints and stores records."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..burst import Burst, Fields
@@ -12,9 +13,8 @@ from ..recordings.logs import readable_line
 from ..recordings.opening import open_recording
 from ..recordings.outputs import open_output
 from ..recordings.recording import Recording
-from .ledger import StreamLedger
 from .pmts import Pmt, array, fields_of
-from .scheduler import PduBlock
+from .scheduler import Pdu, PduBlock
 
 
 class pulse_logger(PduBlock):
@@ -54,7 +54,7 @@ class pulse_logger(PduBlock):
         """Start or stop printing."""
         self._console = bool(console)
 
-    def process(self, pdus: list[tuple[Pmt, Pmt, StreamLedger | None]]) -> None:
+    def process(self, pdus: Iterator[Pdu]) -> None:
         for meta, data, _ in pdus:
             with self.surviving("PDU"):
                 fields = fields_of(meta, leave_out=PDU_ONLY)

@@ -3,6 +3,7 @@
 import math
 import time
 from collections import deque
+from collections.abc import Iterator
 
 from PyQt5 import QtWidgets
 
@@ -13,9 +14,8 @@ from ..networks.model_file import ModelPath, read_card
 from ..networks.runtime import open_runtime
 from ..pictures.panel import Panel
 from .emitter_tracker import EMITTERS
-from .ledger import StreamLedger
-from .pmts import Pmt, array, chosen_fields, fields_of, lookup
-from .scheduler import PduBlock
+from .pmts import Pmt, array_field, chosen_fields, fields_of
+from .scheduler import Pdu, PduBlock
 
 _DOT = ("start_time", "center_frequency", "modulation")
 _MOST_A_FRAME = 200  # pulses; a faster stream is thinned
@@ -50,7 +50,7 @@ class pulse_viewer(PduBlock):
     def backlog(self) -> int:
         return 0
 
-    def process(self, pdus: list[tuple[Pmt, Pmt, StreamLedger | None]]) -> None:
+    def process(self, pdus: Iterator[Pdu]) -> None:
         self._pulses.extend(meta for meta, _, _ in pdus)
 
     def handle_emitter(self, message: Pmt) -> None:
@@ -80,18 +80,17 @@ class pulse_viewer(PduBlock):
             for dot in dots
             if "start_time" in dot and "center_frequency" in dot
         )
-        latest = next(
-            (meta for meta in reversed(pulses) if lookup(meta, IMAGE) is not None), pulses[-1]
-        )
+        imaged = (meta for meta in reversed(pulses) if array_field(meta, IMAGE) is not None)
+        latest = next(imaged, pulses[-1])
         self.widget.show_pulse(fields_of(latest, PDU_ONLY))
-        pixels, extent = lookup(latest, IMAGE), lookup(latest, IMAGE_EXTENT)
+        pixels, extent = array_field(latest, IMAGE), array_field(latest, IMAGE_EXTENT)
         if pixels is not None and extent is not None:
-            image = array(pixels).astype("float32")
+            image = pixels.astype("float32")
             image = image.reshape(math.isqrt(image.size), -1)
             gradient_map = None
             if chosen_fields(latest, [IMAGE_RECIPE]).get(IMAGE_RECIPE) == self._recipe_name:
                 gradient_map = self._runtime.propose([image])[0].gradient_map.reshape(8, 8)
-            self.widget.show_image(image, gradient_map, array(extent))
+            self.widget.show_image(image, gradient_map, extent)
 
     def _tabulate(self, summaries: list[Pmt]) -> None:
         emitters = self._emitters | {each["emitter_id"]: each for each in map(fields_of, summaries)}

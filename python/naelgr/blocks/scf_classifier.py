@@ -1,5 +1,7 @@
 """The block that names PSK, QAM and ASK."""
 
+from collections.abc import Iterator
+
 import pmt
 
 from ..burst import Burst, Fields
@@ -10,9 +12,9 @@ from ..labels import UNKNOWN
 from ..networks.model_file import ModelPath
 from ..recognition.comms import CommsClassifier, is_unnamed
 from ..warm_up import warm_up_comms
-from .ledger import PDUS, StreamLedger
+from .ledger import PDUS
 from .pmts import Pmt, array, chosen_fields, to_pmt, with_fields
-from .scheduler import PduBlock
+from .scheduler import Pdu, PduBlock
 
 _NUMBERS = ("lead_in", "duration", "noise_density", "center_frequency")
 
@@ -37,7 +39,7 @@ class scf_classifier(PduBlock):
         """Set the rate assumed for PDUs that do not state theirs."""
         self._sample_rate = positive("sample_rate", sample_rate)
 
-    def process(self, pdus: list[tuple[Pmt, Pmt, StreamLedger | None]]) -> None:
+    def process(self, pdus: Iterator[Pdu]) -> None:
         for meta, data, _ in pdus:
             with self.surviving("PDU"):
                 fields = chosen_fields(meta, ("modulation", "confidence", "dropped"))
@@ -56,5 +58,5 @@ class scf_classifier(PduBlock):
         if "modulation" not in known:
             label = blank | {"sample_rate": rate} | label
         if "center_frequency" in label:
-            data = to_pmt(burst.samples)
+            data = to_pmt(burst.labelled(label).samples)
         return with_fields(meta, label), data

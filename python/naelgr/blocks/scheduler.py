@@ -1,11 +1,12 @@
 """The ways in which GNU Radio's scheduler trips Python blocks, dealt with once."""
 
+import itertools
 import mmap
 import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pmt
@@ -19,7 +20,7 @@ WORK_DONE = -1
 IDLE_SECONDS = 0.002
 
 _SYSTEM = symbol("system")
-_BATCH = 16
+_AT_A_TIME = 256  # PDUs, after which the scheduler can stop the block
 
 # A flowgraph keeps no reference to a Python block, and one that is collected crashes the process.
 _connected: dict[int, Any] = {}
@@ -102,6 +103,14 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
         return ended
 
 
+class Pdu(NamedTuple):
+    """A PDU's two halves, and the ledger of its stream."""
+
+    meta: Pmt
+    data: Pmt
+    ledger: StreamLedger | None
+
+
 class PduBlock(Pinned, Guarded, gr.basic_block):
     """Takes PDUs in batches, holds the imager back when behind, and waits for all its feeders."""
 
@@ -113,8 +122,8 @@ class PduBlock(Pinned, Guarded, gr.basic_block):
         self.set_msg_handler(PDUS, self.handle_pdus)
         self.set_msg_handler(_SYSTEM, self.handle_system)
 
-    def process(self, pdus: list[tuple[Pmt, Pmt, StreamLedger | None]]) -> None:
-        """Deal with PDUs, each as its metadata, its vector and its stream's ledger."""
+    def process(self, pdus: Iterator[Pdu]) -> None:
+        """Deal with PDUs, each of which leaves the queue as it is read."""
         raise NotImplementedError
 
     def backlog(self) -> int:
@@ -129,13 +138,18 @@ class PduBlock(Pinned, Guarded, gr.basic_block):
         return True
 
     def handle_pdus(self, message: Pmt) -> None:
-        pdus: list[tuple[Pmt, Pmt, StreamLedger | None]] = []
-        while message is not None:
-            with self.surviving("PDU"):
-                pdus.append(self._opened(message))
-            message = self.delete_head_nowait(PDUS) if len(pdus) < _BATCH else None
         with self.surviving("batch of PDUs"):
-            self.process(pdus)
+            self.process(self._waiting_pdus(message))
+
+    def _waiting_pdus(self, message: Pmt) -> Iterator[Pdu]:
+        for count in itertools.count(1):
+            pdu = None
+            with self.surviving("PDU"):
+                pdu = self._opened(message)
+            if pdu:
+                yield pdu
+            if count == _AT_A_TIME or (message := self.delete_head_nowait(PDUS)) is None:
+                return
 
     def handle_system(self, message: Pmt) -> None:
         """The scheduler would stop the block at the first feeder's end, with PDUs still queued."""
@@ -148,7 +162,7 @@ class PduBlock(Pinned, Guarded, gr.basic_block):
         let_receivers_catch_up()
         self.system_handler(message)
 
-    def _opened(self, message: Pmt) -> tuple[Pmt, Pmt, StreamLedger | None]:
+    def _opened(self, message: Pmt) -> Pdu:
         if not (pmt.is_pair(message) and pmt.is_dict(pmt.car(message))):
             raise ValueError("it is not a pair of a dictionary and a vector")
         meta, data = pmt.car(message), pmt.cdr(message)
@@ -158,7 +172,7 @@ class PduBlock(Pinned, Guarded, gr.basic_block):
         if ledger:
             ledger.consumers.add(self)
             self.ledger = ledger
-        return meta, data, ledger
+        return Pdu(meta, data, ledger)
 
     def _feeders(self) -> int:
         """How many links from our own running blocks end here. Other blocks cannot be seen."""

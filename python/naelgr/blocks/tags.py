@@ -5,8 +5,7 @@ import pmt
 
 from ..detection.events import Surroundings
 from ..detection.tagger import Ended, Time
-from ..fields import STREAM_ID
-from .pmts import Pmt, array, fields_of, lookup, symbol, to_pmt
+from .pmts import Pmt, array_field, fields_of, symbol, to_pmt
 
 BURST, NEW_BURST, GONE_BURST = map(symbol, ("burst", "new_burst", "gone_burst"))
 RX_TIME, RX_RATE, RX_FREQ = map(symbol, ("rx_time", "rx_rate", "rx_freq"))
@@ -31,7 +30,7 @@ def read_time(value: Pmt) -> Time:
     return int(whole), float(fraction)
 
 
-def gone_value(mark: Ended, stream_id: int) -> Pmt:
+def gone_value(mark: Ended) -> Pmt:
     """The value of a `gone_burst` tag."""
     if not mark.wanted:
         return to_pmt(mark.fields | {"discarded": True})
@@ -40,15 +39,14 @@ def gone_value(mark: Ended, stream_id: int) -> Pmt:
     cut = np.concatenate(
         [(*numbers, mark.offset, len(around.noise)), around.noise, around.tones.ravel()]
     )
-    return to_pmt(mark.fields | {STREAM_ID: stream_id, _CUT: cut})
+    return to_pmt(mark.fields | {_CUT: cut})
 
 
 def read_gone(value: Pmt) -> Ended | None:
     """The mark in a `gone_burst` tag; nothing for a discarded or foreign one."""
-    packed = lookup(value, _CUT) if pmt.is_dict(value) else None
-    if packed is None:
+    cut = array_field(value, _CUT) if pmt.is_dict(value) else None
+    if cut is None:
         return None
-    cut = array(packed)
     tuning, low, high, before, after, follows, goes_on, offset, bins = cut[:9].tolist()
     noise, tones = cut[9 : 9 + int(bins)].astype(np.float32), cut[9 + int(bins) :].reshape(-1, 5)
     around = Surroundings(noise, (low, high), tones, int(before), int(after))

@@ -17,6 +17,8 @@ from ..detection.detector import checked_false_alarms
 from ..detection.limits import Limits
 from ..errors import InputError, in_range
 from ..recognition.batch import Job, records_in_file, workers
+from ..recognition.classifier import Stages
+from ..recognition.team import DEFAULT_WORKERS
 from ..recordings.emitters import table_text
 from ..recordings.finding import files_named
 from ..recordings.logs import json_line, readable_line
@@ -26,6 +28,8 @@ from ..recordings.recording import Recording
 from . import options
 from .results import Results
 from .running import Arguments, complain
+
+_WORTH_A_HELPER = 1 << 24  # samples; fewer are mostly done before one has started
 
 
 def main(arguments: Arguments) -> int:
@@ -91,7 +95,7 @@ def _job(arguments: Arguments) -> Job:
         stages[name] = stages[name] and Path(stages[name]).expanduser().absolute()
     return Job(
         options.file_settings(arguments),
-        stages,
+        Stages(**stages),
         options.limit_settings(arguments),
         checked_false_alarms(arguments.false_alarms),
         arguments.use_annotations,
@@ -104,10 +108,7 @@ def _progress(arguments: Arguments, job: Job, recordings: list[Recording]) -> Pr
         raise InputError("--resume needs the --output of the run that it continues")
     if not outputs:
         return None
-    models = [
-        each for each in job.stage_settings.values() if isinstance(each, Path) and each.exists()
-    ]
-    progress = Progress(outputs, (__version__, job, [each.stat().st_mtime_ns for each in models]))
+    progress = Progress(outputs, (__version__, job, job.stages.version()))
     return progress if arguments.resume or len(recordings) > 1 or progress.folder.exists() else None
 
 
@@ -117,7 +118,8 @@ def _records(
     if progress and progress.has(recording):
         yield from progress.read(recording)
         return
-    records = future.result() if future else job.records(recording, bar.update)
+    helpers = DEFAULT_WORKERS if bar.total > _WORTH_A_HELPER else 0
+    records = future.result() if future else job.records(recording, bar.update, helpers)
     bar.update(recording.length if future else 0)
     yield from progress.keeping(recording, records) if progress else records
 

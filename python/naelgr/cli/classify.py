@@ -2,7 +2,7 @@
 
 from ..errors import InputError
 from ..recognition.analysis import classify
-from ..recognition.classifier import both_stages
+from ..recognition.classifier import Stages
 from ..recordings.logs import json_line, readable_line
 from ..recordings.opening import open_recording
 from . import options
@@ -11,7 +11,7 @@ from .running import Arguments, complain
 
 def main(arguments: Arguments) -> int:
     """A bad file is reported, and the rest are still labelled."""
-    classifier = both_stages(**options.stage_settings(arguments))
+    classifier = Stages(**options.stage_settings(arguments)).classifier()
     status = 0
     for file in arguments.files:
         try:

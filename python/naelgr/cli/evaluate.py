@@ -5,7 +5,7 @@ from ..evaluation.comms import study_comms
 from ..evaluation.emitters import study_emitters
 from ..evaluation.report import write_report
 from ..evaluation.study import study_protocols, study_recordings
-from ..recognition.classifier import both_stages
+from ..recognition.classifier import Stages
 from ..recordings.opening import open_recording
 from . import options
 from .running import Arguments
@@ -19,7 +19,7 @@ def main(arguments: Arguments) -> int:
     recordings = [
         open_recording(file, **options.file_settings(arguments)) for file in arguments.files
     ]
-    classifier = both_stages(**options.stage_settings(arguments))
+    classifier = Stages(**options.stage_settings(arguments)).classifier()
     folder.mkdir(parents=True, exist_ok=True)
     if any(folder.iterdir()) and not arguments.overwrite:
         raise InputError(f"{folder} is not empty; choose another folder, or give --overwrite")

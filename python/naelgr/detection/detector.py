@@ -9,7 +9,7 @@ from ..buffer import SlidingBuffer
 from ..dsp import Samples
 from ..errors import in_range, positive
 from .events import LONGEST_BURST, Event
-from .run import Background, Run, learn_background
+from .run import BITE, Background, Run, learn_background
 from .spectrogram import BLOCK, Spectrogram
 from .tones import lose_phases
 
@@ -22,7 +22,6 @@ _TRIALS, _SLOPE = 0.17, 0.85
 _LOWEST_THRESHOLD = 16.0
 _LEARNING_SECONDS = 0.06
 _STEADY_SECONDS = 10.0  # a burst that lasts this long, and 8 pieces, becomes background
-_BITE = 16 * BLOCK  # samples worked on at a time, so that they stay in the cache
 
 
 def checked_false_alarms(an_hour: float) -> float:
@@ -82,8 +81,8 @@ class Detector:
 
     def feed(self, samples: Samples) -> list[Event]:
         """Take in more samples, and return the events that they decide."""
-        for first in range(0, len(samples), _BITE):
-            bite = samples[first : first + _BITE]
+        for first in range(0, len(samples), BITE):
+            bite = samples[first : first + BITE]
             self._raw.extend(len(bite))[:] = bite
             self._advance(final=False)
         return self._take_events()

@@ -118,15 +118,33 @@ def follow_gain(floor: Floats, rows: Floats) -> bool:
     return bool(ratios.min() > _LEAST_STEP or 2 * (ratios < 0.75).sum() > _SLICES)
 
 
+@compiled
+def _row_medians(rows: Floats, floor: Floats) -> Floats:
+    """Of the cells over the floor. Settling the bits in turn vectorises, and a sort does not."""
+    medians, ratios = np.empty(rows.shape[0]), np.empty(BINS, np.float32)
+    bits = ratios.view(np.int32)
+    for index in range(rows.shape[0]):
+        for n in range(BINS):
+            ratios[n] = rows[index, n] / floor[LEVEL, n]
+        median = np.int32(0)
+        for bit in range(30, 12, -1):
+            trial, below = np.int32(median | 1 << bit), np.int32(0)
+            for n in range(BINS):
+                below = np.int32(below + (bits[n] < trial))
+            median = trial if below <= BINS // 2 else median
+        medians[index] = np.int32(median).view(np.float32)
+    return medians
+
+
 def gain_step(floor: Floats, rows: Floats, tone_frequencies: Floats) -> int | None:
     """The row of the first block at which the whole band changed its level, if it did."""
-    ratios = rows / floor[LEVEL].astype(float)
-    by_row = np.sort(ratios, axis=1)[:, BINS // 2] / _CELL_MEDIAN
+    by_row = _row_medians(rows, floor) / _CELL_MEDIAN
     # Bursts only ever raise rows, so the lowest show the gain.
     lowest = np.sort(by_row[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS))[:, BLOCK_ROWS // 8] / _LOW_ROW
     gain = float(lowest.min() if lowest.min() > 1 else min(lowest.max(), 1.0))
     if 0.78 < gain < 1.05:
         return None
+    ratios = rows / floor[LEVEL].astype(float)
     slices = ratios[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS, _SLICES, BINS // _SLICES)
     levels = np.median(slices, axis=(1, 3))
     if (levels.max(axis=1) > 1.8 * levels.min(axis=1)).any():

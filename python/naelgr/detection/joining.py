@@ -168,7 +168,7 @@ def _dwell(cells: Floats) -> int:
         return 0
     excess = cells[1] + cells[2] - 2
     tone = (excess[1:] + excess[:-1]).argmax()
-    strengths = cells[:, tone] + cells[:, tone + 1] - 2
+    strengths = cells[:, tone] + cells[:, tone + 1] - np.float32(2)
     level = (strengths[1] + strengths[2]) / 2
     if 2 * level < 0.6 * excess.sum():
         return 0

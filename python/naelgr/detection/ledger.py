@@ -1,5 +1,6 @@
 """From the pieces of each window to bursts that open and close, exact to the sample."""
 
+import functools
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -16,6 +17,7 @@ from .joining import FAINT_SHARE, box_power
 from .pieces import claim
 from .scan import Box
 from .spectrogram import BINS, BLOCK_ROWS, ROW, ROW_LAG, bin_edge
+from .window import ENDED_BY
 
 _AT_AN_END = 8  # samples: a burst this near an end of the input may have gone on beyond it
 _STRONG = 10.0  # times the noise in the whole band: gaps then show sample by sample
@@ -74,7 +76,7 @@ class Ledger:
         events: list[Event] = []
         table = view.pieces.tolist()
         boxes = {n: tuple(piece[:4]) for n, piece in enumerate(table) if piece[4] == n}
-        ended_by = len(view.cells) if view.final else len(view.cells) - BLOCK_ROWS - 2
+        ended_by = len(view.cells) if view.final else ENDED_BY
         carried, self.open = dict(enumerate(self.open)), []
         for index, burst in carried.items():
             if index not in boxes:
@@ -95,11 +97,9 @@ class Ledger:
             else:
                 self._claim_first_block(view, index)
                 self.open.append(self._split_if_long(burst, view, events))
-        wholes = {event.burst_id: event for event in events if isinstance(event, Detection)}
+        closed = {event.burst_id for event in events if isinstance(event, Detection)}
         return [
-            replace(event, whole=wholes.get(event.burst_id))
-            if isinstance(event, Opening)
-            else event
+            Opening(*event[:4], event.burst_id in closed) if isinstance(event, Opening) else event
             for event in events
         ]
 
@@ -145,14 +145,14 @@ class Ledger:
         host.start, host.energy = min(host.start, burst.start), host.energy + burst.energy
         end = max(view.origin, burst.start + 1)
         if not burst.is_wake:
-            events.append(replace(self._detection(burst, end, view), withdrawn=True))
+            events.append(self._detection(burst, end, view)._replace(withdrawn=True))
 
     def _split_if_long(self, burst: _Burst, view: View, events: list[Event]) -> _Burst:
         end = burst.start + LONGEST_BURST
         if end > view.origin + (BLOCK_ROWS + 1) * ROW:
             return burst
         if not burst.is_wake:
-            events.append(replace(self._detection(burst, end, view), cut_short=True, goes_on=True))
+            events.append(self._detection(burst, end, view)._replace(cut_short=True, goes_on=True))
         _, _, low, high = burst.box
         piece = _Burst(next(self._ids), end, self._tones_at(end), low, high, burst.box)
         piece.pieces = burst.pieces + 1
@@ -170,7 +170,7 @@ class Ledger:
         self._wake = view.origin + (tail + 4) * ROW, burst.low, burst.high, whole.power
         gaps = []
         alone = whole.surroundings.room == (-0.5, 0.5) and burst.start >= view.origin - 2 * ROW
-        if alone and whole.power > _STRONG * float(view.noise.sum()) / BINS:
+        if alone and whole.power > _STRONG * whole.surroundings.noise_power:
             gaps = silences(self._samples[burst.start : end], whole.power, whole.width).tolist()
         if not gaps:
             events.append(whole)
@@ -181,7 +181,7 @@ class Ledger:
                 burst = replace(burst, burst_id=next(self._ids), start=start)
                 burst.tones = self._tones_at(start)
                 events.append(Opening(burst.burst_id, start, whole.center, whole.width))
-            events.append(replace(self._detection(burst, end, view), power=whole.power))
+            events.append(self._detection(burst, end, view)._replace(power=whole.power))
 
     def _detection(self, burst: _Burst, end: int, view: View) -> Detection:
         before, after = burst.start - self._run_start, self._samples.end - end
@@ -213,6 +213,8 @@ class Ledger:
         loud = _LOUD_NEIGHBOUR * max(levels[burst.low : burst.high])
         if max(levels) > loud:
             bands |= {(n, n + 1) for n, level in enumerate(levels) if level > loud}
+        if not bands:
+            return -0.5, 0.5
         below = max((high for _, high in bands if high <= burst.low + 1), default=-math.inf)
         above = min((low for low, _ in bands if low >= burst.high - 1), default=math.inf)
         lowest = (min(below, burst.low) + burst.low - 1) / 2 / BINS - 0.5
@@ -220,6 +222,7 @@ class Ledger:
         return max(lowest, -0.5), min(highest, 0.5)
 
 
+@functools.cache
 def band_of(low: int, high: int) -> tuple[float, float]:
     """The centre and width of a run of bins, less the window's own spread."""
     lowest, highest = bin_edge(low), bin_edge(high)

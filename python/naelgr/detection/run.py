@@ -18,6 +18,7 @@ from .second_look import look_again
 from .spectrogram import BINS, BLOCK, BLOCK_ROWS, ROW, ROW_LAG, Spectrogram
 
 _HELD_BACK = ROW_LAG + EDGE_REACH + ROW  # samples before the window that a start may reach
+BITE = 16 * BLOCK  # samples worked on at a time, so that they stay in the cache
 _NEARLY_ALL = 0.85 * BINS
 
 
@@ -87,7 +88,6 @@ class Run:
         Returns the offset from which the background has changed, if it has. The run is then
         to be finished there.
         """
-        self._take_in((end - self._samples.end) // BLOCK * BLOCK)
         floor = self.background.floor
         while True:
             rows = self._rows[self._block * BLOCK_ROWS : self._rows.end]
@@ -97,7 +97,10 @@ class Run:
             rows = rows[count * BLOCK_ROWS :][: window.WINDOW_ROWS]
             if reason == window.OUT_OF_ROWS:
                 self._discard_settled()
-                return None
+                if end - self._samples.end < BLOCK:
+                    return None
+                self._take_in(min((end - self._samples.end) // BLOCK * BLOCK, BITE))
+                continue
             tones = self.background.tones[:, steady.FREQUENCY]
             step = gain_step(floor, rows, tones) if reason == window.LEVEL_CHANGE else None
             if step is not None and self._block + step:
@@ -151,6 +154,7 @@ class Run:
             view = View(self._origin, cells, pieces, floor[NOISE].copy(), skirts, final)
             look_again(view, self._samples, least)
             self._events += self._ledger.update(view, self.settled)
+        window.mark_unfinished(pieces, self._hot)
 
     def _tones_at(self, offset: int) -> Floats:
         if not len(self.background.tones):

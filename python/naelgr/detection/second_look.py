@@ -11,7 +11,7 @@ from ..dsp import shift
 from ..fitting import seeds
 from ..fitting.frame import Frame, Sighting
 from ..fitting.lines import find_lines
-from .joining import DOUBTFUL, OWNER, box_power, overlap
+from .joining import DOUBTFUL, OWNER, box_power
 from .ledger import View, band_of
 from .scan import Box
 from .spectrogram import BLOCK_ROWS, ROW, ROW_LAG
@@ -34,7 +34,7 @@ def look_again(view: View, samples: SlidingBuffer, least: float) -> None:
     for index, piece in enumerate(table):
         first, after, low, high, owner = piece
         due = owner == DOUBTFUL and (view.final or first < BLOCK_ROWS) and after - first in _ROWS
-        if due and not any(overlap(first - 4, after + 4, *other[:2]) > 0 for other in taken):
+        if due and not any(other[0] < after + 4 and first - 4 < other[1] for other in taken):
             beside_a_burst = view.skirts[max(0, first - 4) : after + 4].any()
             if (
                 not beside_a_burst
@@ -56,7 +56,7 @@ def line_evidence(view: View, samples: SlidingBuffer, box: Box) -> float:
     energy = max(box_power(view.cells, view.noise, box) * length / noise, 1.0)
     start = max(start - first, 0)
     frame = Frame(
-        Sighting(window, noise, start, min(start + length, len(window)), width, energy, 1)
+        Sighting(window, noise, start, min(start + length, len(window)), width, energy, 1.0)
     )
     found = seeds.Seeds(find_lines(frame, True, 1.0), frame.prior)
     merits = {pattern: found.best(pattern, 1)[:, seeds.MERIT].sum() for pattern in _PATTERNS}

@@ -20,7 +20,6 @@ _TAPER = np.repeat(_HANN * (-1.0) ** np.arange(BINS) / np.sqrt(2 * _HANN @ _HANN
 _BATCHES = (4 * BLOCK_ROWS, BLOCK_ROWS)  # rows; the larger still fits a core's own cache
 
 
-@compiled
 def bin_edge(index: int) -> float:
     """The lower edge of a bin, in cycles a sample."""
     return max(-0.5, (index - 0.5) / BINS - 0.5) if index < BINS else 0.5

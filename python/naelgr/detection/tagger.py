@@ -124,15 +124,17 @@ class Tagger:
 
     def _marks(self, events: list[Event]) -> list[Mark]:
         marks: list[Mark] = []
+        measured = {e.burst_id: self._fields(e) for e in events if isinstance(e, Detection)}
         for event in events:
-            fields = self._fields(event)
             if not isinstance(event, Detection):
                 self.seen += 1
+                fields = self._fields(event)
                 # A burst that opened and closed at once can be turned away with no tag at all.
-                if self.limits.admit(self._fields(event.whole) if event.whole else fields):
+                if self.limits.admit(measured[event.burst_id] if event.is_whole else fields):
                     fields["burst_id"] = self._announced[event.burst_id] = next(self._ids)
                     marks.append(Began(event.start, fields))
             elif event.burst_id in self._announced:
+                fields = measured[event.burst_id]
                 fields["burst_id"] = self._announced.pop(event.burst_id)
                 wanted = not event.withdrawn and self.limits.admit(fields)
                 self.detected += wanted
@@ -152,11 +154,10 @@ class Tagger:
             "input_rate": self.sample_rate,
         }
         if isinstance(event, Detection):
-            noise = event.surroundings.noise
             fields |= {
                 "end_offset": event.end + self._skipped,
                 "duration": (event.end - event.start) / self.sample_rate,
-                "snr_db": decibels(event.power * len(noise) / float(noise.sum())),
+                "snr_db": decibels(event.power / event.surroundings.noise_power),
                 "pwr_db": decibels(event.power),
                 "cut_short": event.cut_short,
             }

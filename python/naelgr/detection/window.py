@@ -4,12 +4,14 @@ import numpy as np
 
 from ..dsp import Floats, Integers, compiled, compiled_unlocked
 from .floor import LEVEL, ROWS_SEEN, follow_floor, follow_gain
+from .joining import AFTER, DOUBTFUL, FIRST, OWNER
 from .pieces import seed_threshold
 from .scan import find_seed, whiten
 from .spectrogram import BLOCK_ROWS
 
 WINDOW_BLOCKS = 3  # a burst is judged once two blocks have followed its start
 WINDOW_ROWS = WINDOW_BLOCKS * BLOCK_ROWS
+ENDED_BY = WINDOW_ROWS - BLOCK_ROWS - 2  # the row by which a burst must stop, to be closed
 
 # Why `slide` came back.
 OUT_OF_ROWS, SIGNAL, LEVEL_CHANGE = range(3)
@@ -19,6 +21,16 @@ OUT_OF_ROWS, SIGNAL, LEVEL_CHANGE = range(3)
 def rows_seen(floor: Floats) -> float:
     """How many rows the floor rests on, in a typical bin."""
     return float(floor[ROWS_SEEN].mean())
+
+
+@compiled
+def mark_unfinished(pieces: Integers, hot: Integers) -> None:
+    """Leave hot only the blocks with a piece that a later window has yet to decide."""
+    hot[:] = 0
+    for piece in pieces:
+        owner = piece[OWNER]
+        if owner == DOUBTFUL or (pieces[owner] if owner >= 0 else piece)[AFTER] > ENDED_BY:
+            hot[piece[FIRST] // BLOCK_ROWS : (piece[AFTER] - 1) // BLOCK_ROWS + 1] = 1
 
 
 @compiled

@@ -79,7 +79,7 @@ def _sharpen(samples: Samples, steps: Floats, best: Floats, chip: float, prior: 
                 origin[END] + 0.2 * late * chip,
             )
             trial[CARRIER] = origin[CARRIER]
-            templates.score(STEPS, samples, steps, trial, prior, work, partial)
+            templates.score(STEPS, samples, steps, trial, prior, work, partial, best[SCORE])
             if trial[SCORE] > best[SCORE]:
                 best[:] = trial
     moves = np.zeros((2, 8))
@@ -206,7 +206,7 @@ def _slide(
                 base = carrier + math.copysign(2 / length, rate)
                 integrate(samples, base, work)
             trial[START], trial[END], trial[CARRIER] = start, end, base
-            templates.score(STEPS, samples, steps, trial, prior, work, partial)
+            templates.score(STEPS, samples, steps, trial, prior, work, partial, best[SCORE])
             if trial[SCORE] > best[SCORE]:
                 best[:] = trial
 
@@ -309,7 +309,7 @@ def _every_edge(
                 ) > 3 + 2 * late / prior.edge_slack:
                     continue
                 trial[START], trial[END], trial[CARRIER] = start, end, carrier
-                templates.score(STEPS, samples, steps, trial, prior, work, partial)
+                templates.score(STEPS, samples, steps, trial, prior, work, partial, best[SCORE])
                 if trial[SCORE] > best[SCORE]:
                     best[:] = trial
     _polish(samples, steps, best, late / 2, prior)

@@ -8,15 +8,19 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled
+from ..dsp import Floats, Samples, compiled, vertex
 from .prior import Prior, carrier_cost
 
 GROUPS = 32  # partial sums a pulse
 TONE_REACH = 3.5  # cycles a pulse that `best_tone` searches on each side
 
-_TONES = (np.arange(32) - 16) / 4
-_TURNS = np.exp(-2j * np.pi * np.outer((np.arange(GROUPS) + 0.5) / GROUPS, _TONES))
-_COS, _SIN = _TURNS.real.astype(np.float32), _TURNS.imag.astype(np.float32)
+_TONES = 32  # a quarter of a cycle apart
+# `partial` holds the groups' real parts, then their imaginary parts, then room for the tones'.
+PARTIAL_SIZE = 2 * (GROUPS + _TONES)
+_TURNS = np.exp(
+    -2j * np.pi * np.outer((np.arange(GROUPS) + 0.5) / GROUPS, (np.arange(_TONES) - 16) / 4)
+)
+_DFT = np.block([[_TURNS.real, _TURNS.imag], [-_TURNS.imag, _TURNS.real]]).astype(np.float32)
 
 
 @compiled
@@ -32,33 +36,33 @@ def cis(turns: float) -> tuple[np.float32, np.float32]:
 
 @compiled
 def best_tone(
-    partial: Floats, norm: float, length: float, carrier: float, prior: Prior
+    partial: Floats, norm: float, length: float, carrier: float, prior: Prior, to_beat: float
 ) -> tuple[float, float, float]:
     """From partial sums: the score, the energy, and how far to move the carrier for them."""
-    real, imag = partial[2], partial[3]
-    real[:] = 0
-    imag[:] = 0
-    for group in range(GROUPS):
-        a, b, cos, sin = partial[0, group], partial[1, group], _COS[group], _SIN[group]
-        for n in range(real.size):
-            real[n] += a * cos[n] - b * sin[n]
-            imag[n] += a * sin[n] + b * cos[n]
-    f = np.float32
+    f, first = np.float32, 2 * GROUPS
+    squares = f(0)
+    for n in range(np.uint64(partial.size - 2 * _TONES)):
+        squares += partial[n] * partial[n]
+    if prior.trust * GROUPS * squares < to_beat * norm:  # no tone can hold more than all of them
+        return -np.inf, 0.0, 0.0
+    partial[first:] = 0
+    for row in range(0, first, 4):  # four at a time, or each sum would wait on its last store
+        a, b, c, d = partial[row], partial[row + 1], partial[row + 2], partial[row + 3]
+        for n in range(np.uint64(partial.size - first)):
+            early = a * _DFT[row, n] + b * _DFT[row + 1, n]
+            partial[np.uint64(first) + n] += early + c * _DFT[row + 2, n] + d * _DFT[row + 3, n]
     gain, step = f(1 / max(norm, 1e-9)), f(0.25 / length)
     lowest, slack = f(carrier - 4 / length), f(prior.carrier_slack)
     steepness, trust = f(1 / (0.2 * prior.carrier_slack + 0.15)), f(prior.trust)
-    for n in range(real.size):
-        real[n] = (real[n] * real[n] + imag[n] * imag[n]) * gain
-        outside = abs(lowest + f(n) * step) - slack
-        imag[n] = trust * real[n] - (outside if outside > 0 else f(0)) * steepness
-    best = 1
-    for n in range(2, real.size - 1):
-        best = n if imag[n] > imag[best] else best
-    before, energy, after = real[best - 1], real[best], real[best + 1]
-    nudge = 0.0
-    if energy >= before and energy >= after and 2 * energy > before + after:
-        nudge = 0.5 * (after - before) / (2 * energy - before - after)
-        energy += 0.25 * (after - before) * nudge
+    most, best = f(-np.inf), 1
+    for n in range(_TONES):
+        partial[n] = (partial[first + n] ** 2 + partial[first + _TONES + n] ** 2) * gain
+        value = trust * partial[n] - max(abs(lowest + f(n) * step) - slack, f(0)) * steepness
+        if 0 < n < _TONES - 1 and value > most:
+            most, best = value, n
+    nudge, energy = 0.0, float(partial[best])
+    if energy >= max(partial[best - 1], partial[best + 1]):
+        nudge, energy = vertex(partial[best - 1], energy, partial[best + 1])
     move = (best + nudge - 16) / (4 * length)
     return prior.trust * energy - carrier_cost(prior, carrier + move), energy, move
 
@@ -107,7 +111,7 @@ def correlate_steps(
         imag += b * steps[step, 1] - a * steps[step, 2]
         last_real, last_imag = now_real, now_imag
         if steps[step, 3]:
-            partial[0, group], partial[1, group] = real, imag
+            partial[group], partial[GROUPS + group] = real, imag
             real, imag, group = 0.0, 0.0, group + 1
     return place - began
 
@@ -130,6 +134,10 @@ def span_of(count: int, start: float, end: float) -> tuple[int, int]:
 def as_steps(ends: Floats, phases: Floats) -> Floats:
     """The table for `correlate_steps`, from where each phase ends."""
     group_ends = np.arange(1, GROUPS + 1) / GROUPS
-    places = np.union1d(ends.round(9), group_ends)
-    held = phases[np.searchsorted(ends.round(9), places)]
+    ends = ends.round(9)
+    # A group may as well end with a step nearby, which saves splitting one.
+    nearest = ends[abs(ends - group_ends[:, None]).argmin(axis=1)]
+    group_ends = np.where(abs(nearest - group_ends) < 0.4 / GROUPS, nearest, group_ends)
+    places = np.union1d(ends, group_ends)
+    held = phases[np.searchsorted(ends, places)]
     return np.stack([places, np.cos(held), np.sin(held), np.isin(places, group_ends)], axis=1)

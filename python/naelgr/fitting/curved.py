@@ -4,6 +4,7 @@ import functools
 import math
 
 import numpy as np
+import scipy.linalg
 from numpy.polynomial import legendre
 
 from ..dsp import Floats, Integers, Samples, compiled, fast_size, fft, phasor, power
@@ -28,7 +29,8 @@ def _solve(basis: Floats, values: Floats, weights: Floats) -> Floats:
     weighted = basis.T * weights
     normal = weighted @ basis
     normal.flat[:: len(normal) + 1] += 1e-7 * weights.sum() + 1e-30
-    return np.linalg.solve(normal, weighted @ values)
+    # NumPy's `solve` wakes BLAS's threads, which takes a hundred times as long as this does.
+    return scipy.linalg.lapack.dposv(normal, weighted @ values)[1]
 
 
 def fit_curve(frame: Frame) -> Fit | None:

@@ -4,8 +4,6 @@ import bisect
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ..dsp import Samples, compiled, fast_size, fft
 from ..excess import excess_evidence
 from ..imaging.band import zoom
@@ -14,7 +12,7 @@ from .prior import Prior, search_cost
 _MISMATCH = 1 / 800  # of a burst's energy counts as noise: echoes, phase noise and filters
 _CLEAR_BAND = 14.0  # nats of energy evidence, below which the measured band says little
 _FAINT = 90.0  # noise densities: so little energy may show only a part of the band
-_ZOOMS = sorted(m << shift for m in (4, 5, 6, 7) for shift in range(5, 24))
+_ZOOMS = sorted(m << shift for m in (4, 5, 6, 7) for shift in range(5, 11))
 
 
 class Fit(NamedTuple):
@@ -56,8 +54,7 @@ class Frame:
         self.first = max(0, math.floor(sighting.start - 3.5 * slack - 1))
         samples = sighting.samples[self.first : math.ceil(sighting.end + 3.5 * slack + 1)]
         self.size = size = fast_size(len(samples) + 1)
-        self._spectrum = fft(samples, size)
-        self._spectrum *= np.float32(1 / math.sqrt(sighting.noise))
+        self._spectrum, self._noise = fft(samples, size), sighting.noise
         self._zooms: dict[int, Samples] = {}
 
         start, end = sighting.start, sighting.end
@@ -90,7 +87,7 @@ class Frame:
             (-0.5 - self.first) / size - free,
             (len(sighting.samples) - self.first - 0.5) / size + free,
             1 / (1 + _MISMATCH * self.energy),
-            size * sighting.decimation,
+            float(size * sighting.decimation),
         )
 
     @property
@@ -100,16 +97,15 @@ class Frame:
 
     def zoomed(self, cycles: float) -> Samples:
         """The window with at least this bandwidth, scaled so that |x|² sums to energy."""
-        count = _ZOOMS[bisect.bisect_left(_ZOOMS, cycles)]
+        index = bisect.bisect_left(_ZOOMS, cycles)
+        count = _ZOOMS[index] if index < len(_ZOOMS) else fast_size(cycles)
         if count not in self._zooms:
             self._zooms[count] = self.filtered(count, count)
         return self._zooms[count]
 
     def filtered(self, cycles: int, count: int) -> Samples:
         """The window with just this bandwidth, as `count` samples."""
-        samples = zoom(self._spectrum, 0, cycles, count)
-        samples *= np.float32(math.sqrt(self.size / count))
-        return samples
+        return zoom(self._spectrum, 0, cycles, count, math.sqrt(self.size / count / self._noise))
 
     def fit(
         self, label: str, found: tuple[float, ...], cost: float, parameters: dict[str, Any]
@@ -149,6 +145,6 @@ class Frame:
 @compiled
 def _energy(samples: Samples) -> float:
     total = 0.0
-    for sample in samples:
-        total += sample.real**2 + sample.imag**2
+    for n in range(samples.size):
+        total += samples[n].real ** 2 + samples[n].imag ** 2
     return total

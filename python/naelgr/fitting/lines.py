@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, fast_size, plan
+from ..dsp import Floats, Samples, compiled, fast_size, largest, plan, vertex
 from .correlate import cis, span_of
 from .frame import Frame
 
@@ -18,6 +18,8 @@ _RATE_STEP = 3.0  # in time-bandwidth product; half a step costs a third of a dB
 _CLEAR_RATE = 45.0  # of the lag products' noise
 _LAGS = (1 / 8, 1 / 4, 3 / 8)  # of the pulse
 _BATCH = 8
+_LARGE = 6000  # samples
+_MOST_PEAKS = 1000
 _WIDEST_FAINT = 0.25  # of the input rate: the band to search when the energy does not show one
 
 
@@ -46,13 +48,16 @@ def find_lines(frame: Frame, complete: bool, steepest: float) -> Lines:
 
     rate, clarity = (0.0, 0.0) if frame.is_faint else _likeliest_rate(samples, frame)
     complete = (complete or clarity < _CLEAR_RATE) and len(samples) <= _LARGEST_FULL_BANK
+    # So many samples give the rate outright, and leave energy to spare between the bins.
+    is_large = len(samples) > _LARGE and not frame.is_faint
     if complete:
         rates = np.arange(step, 1.15 * steepest * width / frame.length + 3 * step, step)
     else:
-        rates = np.abs(abs(rate) + step * np.array([-1.2, -0.4, 0.4, 1.2])) + 1e-3
+        steps = np.array([0] if is_large else [-1.2, -0.4, 0.4, 1.2])
+        rates = np.abs(abs(rate) + step * steps) + 1e-3
     rates = np.concatenate([rates, -rates])
 
-    size = fast_size(max(len(samples), 1.7 * frame.length * len(samples)))
+    size = fast_size(max(len(samples), (0 if is_large else 1.7) * frame.length * len(samples)))
     batch = min(_BATCH, max(1, (1 << 15) // size))
     transform, energies = plan((batch, size)), np.empty((len(rates), size), np.float32)
     middle, gain = (prior.start + prior.end) / 2, 1 / max(after - first, 1)
@@ -61,7 +66,10 @@ def find_lines(frame: Frame, complete: bool, steepest: float) -> Lines:
         transform.execute()
         _powers(transform.output_array, gain, energies[row : row + batch])
     bin_width = len(samples) / size
-    return Lines(rates, energies, bin_width, _peaks(energies, bin_width))
+    peaks = _peaks(energies, bin_width)
+    if len(peaks) > _MOST_PEAKS:  # as in a signal that is like noise
+        peaks = peaks[np.argpartition(-peaks[:, 0], _MOST_PEAKS)[:_MOST_PEAKS]]
+    return Lines(rates, energies, bin_width, peaks)
 
 
 def _likeliest_rate(samples: Samples, frame: Frame) -> tuple[float, float]:
@@ -70,7 +78,8 @@ def _likeliest_rate(samples: Samples, frame: Frame) -> tuple[float, float]:
     if frame.is_periodic:
         first, after = 0, len(samples)
     lags = np.array([max(1, round(lag * frame.length * len(samples))) for lag in _LAGS])
-    transform = plan((len(lags), fast_size(max(2 * (after - first), 16))))
+    padding = 1 if len(samples) > _LARGE else 2
+    transform = plan((len(lags), fast_size(max(padding * (after - first), 16))))
     _lag_products(samples[first:after], lags, transform.input_array)
     transform.execute()
     rate, clarity = _strongest_slope(transform.output_array, lags)
@@ -92,14 +101,19 @@ def _strongest_slope(spectra: Samples, lags: Floats) -> tuple[float, float]:
     powers = np.empty(spectra.shape, np.float32)
     _powers(spectra, 1e-12, powers)
     for row in range(len(lags)):
-        powers[row] /= powers[row].mean() + np.float32(1e-30)
-    best, slope = 0.0, 0.0
-    for half_bins in range(-2 * size + 2, 2 * size - 2):
-        total = 0.0
-        for row in range(len(lags)):
-            total += powers[row, math.floor(half_bins / 2 * lags[row] / lags[-1] + 0.5)]
-        if total > best:
-            best, slope = total, half_bins / 2 / size / lags[-1]
+        powers[row] *= np.float32(1 / (powers[row].mean() + 1e-30))
+    # Each slope lands on one bin of the longest lag, so only its strong bins can win.
+    others = sum([largest(powers[row]) for row in range(len(lags) - 1)])
+    best, slope = largest(powers[-1]), 0.0
+    for bins in range(1 - size, size - 1):
+        if powers[-1, bins] + others <= best:
+            continue
+        for half_bins in range(2 * bins - 1, 2 * bins + 1):
+            total = 0.0
+            for row in range(len(lags)):
+                total += powers[row, math.floor(half_bins / 2 * lags[row] / lags[-1] + 0.5)]
+            if total > best:
+                best, slope = total, half_bins / 2 / size / lags[-1]
     return slope, best
 
 
@@ -131,27 +145,23 @@ def _powers(spectra: Samples, gain: float, out: Floats) -> None:
 def _peaks(energies: Floats, bin_width: float) -> Floats:
     rows, size = energies.shape
     flat = energies.reshape(-1)
-    most = np.int32(0)
-    for bits in flat.view(np.int32):
-        most = np.int32(max(most, bits))
-    top = float(np.int32(most).view(np.float32))
+    top = largest(flat)
     least = np.float32(min(0.6 * top, max(0.2 * top, math.log(flat.size) - 6.8)))
-    found = []
-    for first in range(0, flat.size, 32):
-        stretch, above = flat[first : first + 32], 0
-        for value in stretch:
-            above += value > least
-        for index in range(first, first + stretch.size if above else first):
-            if flat[index] > least:
-                row, n = divmod(index, size)
-                before, after = energies[row, n - 1], energies[row, (n + 1) % size]
-                above_row, below_row = energies[row - 1, n], energies[(row + 1) % rows, n]
-                if flat[index] >= max(before, above_row, below_row) and flat[index] > after:
-                    nudge = 0.5 * (after - before) / (2 * flat[index] - before - after)
-                    energy = flat[index] + 0.25 * (after - before) * nudge
-                    frequency = ((n + size // 2) % size - size // 2 + nudge) * bin_width
-                    found.append((float(energy), float(row), frequency))
-    peaks = np.empty((len(found), 3))
-    for index, peak in enumerate(found):
-        peaks[index] = peak
-    return peaks
+    peaks, count = np.empty((np.count_nonzero(flat > least), 3)), 0
+    for row in range(rows):
+        above, below = (row - 1) % rows, (row + 1) % rows
+        for first in range(0, size, 16):
+            after, found = min(first + 16, size), 0
+            for n in range(np.uint64(first), np.uint64(after)):
+                found += energies[row, n] > least
+            for n in range(first, after if found else first):
+                energy, left = energies[row, n], energies[row, n - 1]
+                right = energies[row, n + 1 if n + 1 < size else 0]
+                if energy > max(least, right) and energy >= max(
+                    left, energies[above, n], energies[below, n]
+                ):
+                    nudge, peaks[count, 0] = vertex(left, energy, right)
+                    signed = n if n < size - size // 2 else n - size
+                    peaks[count, 1], peaks[count, 2] = row, (signed + nudge) * bin_width
+                    count += 1
+    return peaks[:count]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, fast_size, fft, phasor, power
+from ..dsp import Floats, Samples, compiled, fast_size, fft, phasor, power, vertex
 from .correlate import span_of
 from .frame import Frame, Sighting
 
@@ -70,8 +70,7 @@ def _period(squares: Floats, signal_share: float, cells_a_sample: float, shortes
     # A short random signal matches itself by chance, however strong it is.
     if -math.log(1 - min(best, 0.97) ** 2) * (count - peak) * _LEAST_CYCLES / shortest < _BY_CHANCE:
         return 0.0
-    before, after = matches[peak - 1], matches[peak + 1]
-    lag = peak + min(max(0.5 * (after - before) / (2 * best - before - after + 1e-12), -0.5), 0.5)
+    lag = peak + vertex(matches[peak - 1], best, matches[peak + 1])[0]
     for parts in range(int(lag / shortest), 0, -1):
         multiple = 1
         while multiple < parts and matches[int(lag * multiple / parts + 0.5)] > 0.7 * best:

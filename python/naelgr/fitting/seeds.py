@@ -57,7 +57,7 @@ def _seeds(
             if is_pair:
                 other = row if pattern == PARALLEL else (row + len(rates) // 2) % len(rates)
                 gain, partner = _partner(
-                    energies[other], bin_width, pattern, prior, rate, frequency, side
+                    energies, other, bin_width, pattern, prior, rate, frequency, side
                 )
                 if gain > 0 and pattern != PARALLEL:  # a nearly level line is its own mirror image
                     gain *= min(1.0, cycles / 20)
@@ -111,6 +111,7 @@ def _alias_offset(
 @compiled
 def _partner(
     energies: Floats,
+    row: int,
     bin_width: float,
     pattern: int,
     prior: Prior,
@@ -134,12 +135,12 @@ def _partner(
 
     low = max(frequency + gap - 3 * gap_slack, 2 * (center - 2.5 * center_slack) - frequency)
     high = min(frequency + gap + 3 * gap_slack, 2 * (center + 2.5 * center_slack) - frequency)
-    edge = energies.size // 2 - 1
+    edge = energies.shape[1] // 2 - 1
     best, partner = -np.inf, 0.0
     for n in range(
         max(math.ceil(low / bin_width), -edge), min(math.floor(high / bin_width), edge) + 1
     ):
-        gain, trial = prior.trust * energies[n], n * bin_width
+        gain, trial = prior.trust * energies[row, n], n * bin_width
         if gain > best:
             gain -= beyond(trial - frequency - gap, gap_slack, 0.5 * gap_slack)
             gain -= beyond((trial + frequency) / 2 - center, center_slack, 0.25 * center_slack)

@@ -127,7 +127,7 @@ def _polish(kind: int, samples: Samples, best: Floats, prior: Prior) -> None:
     for phase in (0.0, 0.125, 0.25, 0.375):
         trial = seed.copy()
         trial[PHASE] = phase
-        templates.score(kind, samples, NO_TABLE, trial, prior, work, partial)
+        templates.score(kind, samples, NO_TABLE, trial, prior, work, partial, best[SCORE])
         if trial[SCORE] > best[SCORE]:
             best[:] = trial
     templates.climb(kind, samples, NO_TABLE, best, moves, 3, prior)

@@ -3,7 +3,16 @@
 import numpy as np
 
 from ..dsp import Floats, Samples, compiled
-from .correlate import GROUPS, accumulate, best_tone, cis, correlate_steps, integrate, span_of
+from .correlate import (
+    GROUPS,
+    PARTIAL_SIZE,
+    accumulate,
+    best_tone,
+    cis,
+    correlate_steps,
+    integrate,
+    span_of,
+)
 from .prior import Prior, carrier_cost, edge_cost
 
 # Kinds of waveform. The quadratic ones have the phase PHASE + RATE / 2 * (t - VERTEX)², in cycles.
@@ -92,10 +101,12 @@ def score(
     prior: Prior,
     work: Floats,
     partial: Floats,
+    to_beat: float,
 ) -> None:
     """Fill in a candidate's score and energy, and move it to the best carrier nearby.
 
-    For STEPS, `work` must hold `integrate`'s sums at the candidate's carrier.
+    One that cannot reach `to_beat` may be left unscored. For STEPS, `work` must hold
+    `integrate`'s sums at the candidate's carrier.
     """
     if kind == BINARY_FROM_VERTEX:
         trial[START] = trial[VERTEX]
@@ -122,17 +133,20 @@ def score(
             real = imag = 0.0
             for n in range(first + 1, min(stop, after) + 1):
                 real, imag = real + work[0, np.uint32(n)], imag + work[1, np.uint32(n)]
-            partial[0, group], partial[1, group], first = real, imag, stop
+            partial[group], partial[GROUPS + group], first = real, imag, stop
     center = band_center(kind, trial, start, end)
-    value, trial[ENERGY], move = best_tone(partial, norm, end - start, center, prior)
-    trial[SCORE] = value - edge_cost(prior, start, end)
+    cost = edge_cost(prior, start, end)
+    value, trial[ENERGY], move = best_tone(
+        partial, norm, end - start, center, prior, to_beat + cost
+    )
+    trial[SCORE] = value - cost
     trial[CARRIER] += move
 
 
 @compiled
 def workspace(samples: Samples) -> tuple[Floats, Floats]:
     """The `work` and `partial` arrays that `score` needs."""
-    return np.empty((3, samples.size + 1)), np.empty((4, GROUPS), np.float32)
+    return np.empty((3, samples.size + 1)), np.empty(PARTIAL_SIZE, np.float32)
 
 
 @compiled
@@ -152,7 +166,7 @@ def climb(
         base = best[CARRIER]
         if kind == STEPS:
             integrate(samples, base, work)
-        score(kind, samples, table, best, prior, work, partial)
+        score(kind, samples, table, best, prior, work, partial, -np.inf)
         for move in moves:
             for direction in (stride, -stride):
                 taken = 0
@@ -161,7 +175,7 @@ def climb(
                         trial[n] = best[n] + direction * move[n]
                     if kind == STEPS:
                         trial[CARRIER] = base
-                    score(kind, samples, table, trial, prior, work, partial)
+                    score(kind, samples, table, trial, prior, work, partial, best[SCORE])
                     if trial[SCORE] <= best[SCORE]:
                         break
                     best[:], taken = trial, taken + 1

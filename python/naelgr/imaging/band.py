@@ -1,11 +1,12 @@
 """Measure the band that a burst occupies, and zoom to it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ..dsp import Floats, Samples, compiled, plan, running_sum
-from ..excess import DYNAMIC_RANGE, excess_evidence
+from ..excess import DYNAMIC_RANGE, STRETCH, excess_evidence, holds_more, strongest_run
 
 _USUAL_WIDEST = 0.45  # of the sample rate; a wider band has to be seen to be believed
 _WIDE_PENALTY = 4.0  # nats
@@ -47,51 +48,50 @@ def measure_band(
     return Band(center, (high - low) / size, energy)
 
 
-def zoom(spectrum: Samples, center_bin: int, kept: int, size: int) -> Samples:
+def zoom(spectrum: Samples, center_bin: int, kept: int, size: int, gain: float = 1.0) -> Samples:
     """`size` samples over the FFT's whole span, from its `kept` bins about `center_bin`."""
     transform = plan((size,), inverse=True)
-    _select(spectrum, center_bin, min(kept, size, len(spectrum)), transform.input_array)
+    _select(spectrum, center_bin, min(kept, size, len(spectrum)), gain, transform.input_array)
     transform.execute()
-    return np.multiply(transform.output_array, np.float32(1 / len(spectrum)))
+    zoomed: Samples = transform.output_array.copy()
+    return zoomed
 
 
 @compiled
-def _select(spectrum: Samples, center_bin: int, kept: int, out: Samples) -> None:
-    out[:] = 0
-    source = (center_bin - kept // 2) % spectrum.size
-    for k in range(-(kept // 2), kept - kept // 2):
-        out[k] = spectrum[source]
-        source = source + 1 if source + 1 < spectrum.size else 0
+def _select(spectrum: Samples, center_bin: int, kept: int, gain: float, out: Samples) -> None:
+    below, above = kept // 2, kept - kept // 2
+    _copy_around(spectrum, center_bin, gain, out[:above])
+    out[above : out.size - below] = 0
+    _copy_around(spectrum, center_bin - below, gain, out[out.size - below :])
+
+
+@compiled
+def _copy_around(spectrum: Samples, first: int, gain: float, out: Samples) -> None:
+    """Bins from `first` on, round the end of the spectrum."""
+    head, scale = spectrum[first % spectrum.size :], np.float32(gain / spectrum.size)
+    tail = out[min(head.size, out.size) :]
+    for n in range(out.size - tail.size):
+        out[n] = complex(head[n].real * scale, head[n].imag * scale)
+    for n in range(tail.size):
+        tail[n] = complex(spectrum[n].real * scale, spectrum[n].imag * scale)
 
 
 @compiled
 def _whitened(spectrum: Samples, noise: Floats, first: int, after: int) -> Floats:
-    size = spectrum.size
+    size, bins_a_band = spectrum.size, spectrum.size / noise.size
     powers = np.empty(after - first)
-    gains = 1 / noise
-    bands_a_bin = noise.size / size
-    source = first % size
-    for k in range(powers.size):
-        from_lowest = source + size // 2 if source < size - size // 2 else source - size // 2
-        band = int(from_lowest * bands_a_bin + 0.5)
-        value = spectrum[source]
-        gain = gains[band if band < noise.size else 0]
-        powers[k] = (float(value.real) ** 2 + float(value.imag) ** 2) * gain
-        source = source + 1 if source + 1 < size else 0
+    done = 0
+    while done < powers.size:  # a run of bins at a time, within one band of the noise
+        source = (first + done) % size
+        from_lowest = (source + size // 2) % size
+        band = int(from_lowest / bins_a_band + 0.5)
+        in_band = max(math.ceil((band + 0.5) * bins_a_band) - from_lowest, 1)
+        count = min(in_band, size - from_lowest, size - source, powers.size - done)
+        run, out, gain = spectrum[source:], powers[done:], 1 / noise[band % noise.size]
+        for n in range(count):
+            out[n] = (float(run[n].real) ** 2 + float(run[n].imag) ** 2) * gain
+        done += count
     return powers
-
-
-@compiled
-def _strongest(sums: Floats, width: int, centered: bool) -> int:
-    """Where the run of `width` bins with the most power starts."""
-    count = sums.size - 1
-    if centered:
-        return count // 2 - width // 2
-    best, start = -1.0, 0
-    for n in range(0, count - width + 1, max(1, width // 12)):
-        if sums[n + width] - sums[n] > best:
-            best, start = sums[n + width] - sums[n], n
-    return start
 
 
 @compiled
@@ -103,7 +103,10 @@ def _occupied(
     widths = [1]
     while widths[-1] < count:
         widths.append(min(count, widths[-1] + 2 * max(1, widths[-1] // 20)))
-    starts = [_strongest(sums, width, centered) for width in widths]
+    starts = [
+        count // 2 - width // 2 if centered else strongest_run(sums, width, width // 12)
+        for width in widths
+    ]
 
     floor, chosen = 1.0, 0
     scores = np.empty(len(widths))
@@ -168,16 +171,18 @@ def _with_hops(sums: Floats, low: int, high: int, cells_a_bin: float) -> tuple[i
     """Widen a band to the lone tones of a hopping pulse, which no single run of bins favours."""
     if sums.size <= _HOP_CELLS:
         return low, high
-    totals = sums[_HOP_CELLS:] - sums[:-_HOP_CELLS]
-    needed = _HOP_EVIDENCE + max(0.0, np.log(totals.size / 2000))
+    places, peak = sums.size - _HOP_CELLS, strongest_run(sums, _HOP_CELLS, 1)
+    needed = _HOP_EVIDENCE + max(0.0, np.log(places / 2000))
     # Sidelobes stay below these shares of the strongest tone and of the whole burst.
-    above_sidelobes = max(0.12 * (totals.max() - _HOP_CELLS), 0.03 * (sums[-1] - sums.size))
-    least = _HOP_CELLS + max(needed, above_sidelobes)
-    for n in range(totals.size):
-        middle = n + _HOP_CELLS // 2
-        outside = middle < low - _HOP_CELLS or middle >= high + _HOP_CELLS
-        if outside and totals[n] > least:
-            evidence = excess_evidence(totals[n] * cells_a_bin, _HOP_CELLS * cells_a_bin)
-            if evidence > needed:
-                low, high = min(low, middle), max(high, middle + 1)
+    strongest = sums[peak + _HOP_CELLS] - sums[peak] - _HOP_CELLS
+    least = _HOP_CELLS + max(needed, 0.12 * strongest, 0.03 * (sums[-1] - sums.size))
+    for first in range(0, places, STRETCH):
+        after = min(first + STRETCH, places)
+        for n in range(first, after if holds_more(sums, first, after, _HOP_CELLS, least) else 0):
+            middle, total = n + _HOP_CELLS // 2, sums[n + _HOP_CELLS] - sums[n]
+            outside = middle < low - _HOP_CELLS or middle >= high + _HOP_CELLS
+            if outside and total > least:
+                evidence = excess_evidence(total * cells_a_bin, _HOP_CELLS * cells_a_bin)
+                if evidence > needed:
+                    low, high = min(low, middle), max(high, middle + 1)
     return low, high

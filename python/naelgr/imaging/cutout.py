@@ -63,7 +63,7 @@ def cut(window: Samples, first: int, after: int, channel: Channel, origin: int) 
     if plain:
         return centred
     count = -(-(after - first) // step)
-    size = fast_size(count + 2 * margin // step)
+    size = fast_size(max(count + 2 * margin // step, 16) * step, step) // step
     forward, back = plan((size * step,)), plan((size,), inverse=True)
     lead = margin - (first - start)
     forward.input_array[:] = 0

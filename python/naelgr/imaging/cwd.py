@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, compiled_unlocked, plan
+from ..dsp import Floats, Samples, compiled, plan
 
 
 def choi_williams(samples: Samples, rows: int, columns: int, sigma: float) -> Floats:
@@ -40,31 +40,26 @@ def _kernel(lags: int, columns: int, samples_a_column: int, sigma: float) -> Sam
     return (np.fft.fft(weights).real / (2 * columns * samples_a_column)).astype(np.complex64)
 
 
-@compiled_unlocked
+@compiled
 def _lag_products(samples: Samples, out: Samples) -> None:
     """y(μ + τ/2) y*(μ - τ/2), summed within each column."""
     lags, columns = out.shape[0], out.shape[1] // 2
-    count = samples.size
-    per_column = count // columns
-    # Split parts, and a reversed copy, make the loop over lags a plain vector product.
-    ahead = np.zeros((2, count + lags), np.float32)
-    behind = np.zeros((2, count + lags), np.float32)
-    for n in range(count):
-        ahead[0, n] = behind[0, count - 1 - n] = samples[n].real
-        ahead[1, n] = behind[1, count - 1 - n] = samples[n].imag
-    out[:] = 0
-    real, imag = np.empty(lags, np.float32), np.empty(lags, np.float32)
+    per_column = samples.size // columns
+    # Split parts, and unsigned offsets, make the innermost loop a plain vector product.
+    real = np.zeros(samples.size + 2 * lags, np.float32)
+    imag = np.zeros_like(real)
+    for n in range(samples.size):
+        real[lags + n], imag[lags + n] = samples[n].real, samples[n].imag
+    out[:, columns:] = 0
     for column in range(columns):
-        real[:] = 0
-        imag[:] = 0
-        for n in range(column * per_column, (column + 1) * per_column):
-            a, b = ahead[0, n:], ahead[1, n:]
-            c, d = behind[0, count - 1 - n :], behind[1, count - 1 - n :]
-            for lag in range(lags):
-                real[lag] += a[lag] * c[lag] + b[lag] * d[lag]
-                imag[lag] += b[lag] * c[lag] - a[lag] * d[lag]
         for lag in range(lags):
-            out[lag, column] = complex(real[lag], imag[lag])
+            first = lags + column * per_column
+            later, earlier = np.uint64(first + lag), np.uint64(first - lag)
+            along = across = np.float32(0)
+            for n in range(np.uint64(per_column)):
+                a, b, c, d = real[later + n], imag[later + n], real[earlier + n], imag[earlier + n]
+                along, across = along + a * c + b * d, across + b * c - a * d
+            out[lag, column] = complex(along, across)
 
 
 @compiled

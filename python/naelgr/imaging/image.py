@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..burst import Fields
-from ..dsp import Floats, Samples, compiled, fast_size, fft
+from ..dsp import Floats, Samples, compiled, fast_size, fft, largest
 from ..errors import InputError, in_range, positive
 from .band import Band, measure_band, zoom
 from .cwd import choi_williams
@@ -56,25 +56,23 @@ def image_extent(fields: Fields, recipe: ImageRecipe) -> tuple[float, float, flo
 
 def _zoomed_count(bins: float, recipe: ImageRecipe) -> int:
     """The distribution spans half of the zoomed rate."""
-    per_column = math.ceil(2 * (recipe.margin * bins) / recipe.size)
-    return recipe.size * (per_column if per_column <= 16 else fast_size(per_column))
+    count = recipe.size * math.ceil(2 * (recipe.margin * bins) / recipe.size)
+    return count if count <= 16 * recipe.size else fast_size(count, recipe.size)
 
 
 @compiled
 def _normalise(samples: Samples) -> None:
     """Keep lag products within float32, whatever the level."""
-    peak = np.float32(1e-30)
-    for sample in samples:
-        peak = max(peak, abs(sample.real), abs(sample.imag))
-    samples *= np.float32(1) / peak
+    parts = samples.view(np.float32)
+    parts *= np.float32(1 / max(largest(parts), 1e-30))
 
 
 @compiled
 def _standardise(pixels: Floats) -> None:
     total = squares = 0.0
-    for pixel in pixels:
-        total += pixel
-        squares += pixel * pixel
+    for n in range(pixels.size):
+        total += pixels[n]
+        squares += pixels[n] * pixels[n]
     mean = total / pixels.size
     gain = 1 / math.sqrt(max(squares / pixels.size - mean * mean, 1e-12))
     for n in range(pixels.size):

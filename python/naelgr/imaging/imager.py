@@ -11,7 +11,7 @@ from ..detection.events import CONTEXT, LONGEST_BURST
 from ..detection.spectrogram import BINS
 from ..detection.tagger import Ended
 from ..detection.tones import cancel_tones, copy_finite, tones_moved
-from ..dsp import Samples, decibels, power
+from ..dsp import Samples, decibels, largest, power
 from ..fields import PIECE
 from .band import Band
 from .cutout import Channel, channel_for, cut, padding
@@ -19,7 +19,7 @@ from .image import ImageRecipe, band_and_image
 from .locate import Place
 
 HISTORY = LONGEST_BURST + 8 * CONTEXT  # samples before a burst's end that cutting it may need
-_DEEPEST = np.float32(1e-13)  # noise, of the strongest sample: single precision shows no less
+_DEEPEST = 1e-13  # noise, of the strongest sample: single precision shows no less
 
 
 class Imager:
@@ -43,9 +43,9 @@ class Imager:
         # Where a receiver rolls off, faint splatter would otherwise weigh as much as the burst.
         middle = (fields["center_frequency"] - mark.tuning) / fields["input_rate"] + 0.5
         least = around.noise[min(int(middle * BINS + 0.5), BINS - 1)]
-        noise = np.maximum(around.noise, max(least, _DEEPEST * power(window).max()))
-        total = float(around.noise.sum()) / BINS
-        place = Place(before, before + length, noise, around.room, noise_power=total)
+        least = max(float(least), _DEEPEST * largest(power(window)))
+        noise = np.maximum(around.noise, np.float32(least))
+        place = Place(before, before + length, noise, around.room, noise_power=around.noise_power)
 
         band, image = band_and_image(window, place, self.recipe)
         channel = channel_for(band, place)

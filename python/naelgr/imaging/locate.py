@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, fast_size, fft, plan, power
+from ..dsp import Floats, Samples, compiled, fast_size, fft, largest, plan, power
 from ..excess import excess_evidence, find_edges, truncated_level
 from .band import measure_band, zoom
 
@@ -103,8 +103,8 @@ def _fill_frames(window: Samples, out: Samples) -> None:
 def _noise_by_envelope(window: Samples) -> float:
     """A bound from how steady the envelope is, for codes so wide that no cell is free of them."""
     second = fourth = 0.0
-    for sample in window:
-        square = float(sample.real) ** 2 + float(sample.imag) ** 2
+    for n in range(window.size):
+        square = float(window[n].real) ** 2 + float(window[n].imag) ** 2
         second, fourth = second + square / window.size, fourth + square * square / window.size
     signal_squared = 2 * second**2 - fourth
     doubt = 8 / np.sqrt(window.size) * max(second**2 - signal_squared, 0.0)
@@ -132,22 +132,26 @@ def _stretch_with_signal(cells: Floats, noise: float) -> tuple[int, int]:
     """The frames around a burst that fills little of the window; otherwise all of them."""
     frames, bins = cells.shape
     found = [(0.0, 0, frames)]
-    by_time = cells / np.float32(noise)
-    span = 1
-    while frames >= 128 and by_time.shape[0] >= 2:
-        for row in range(by_time.shape[0] - 1):
-            boxes = by_time[row] + by_time[row + 1]
+    by_time, boxes = cells / np.float32(noise), np.empty(bins, np.float32)
+    rows, span = frames if frames >= 128 else 0, 1
+    while rows >= 2:
+        for row in range(rows - 1):
+            for n in range(bins):
+                boxes[n] = by_time[row, n] + by_time[row + 1, n]
+            if row % 2 == 0:  # for the next scale; this one is done with that row
+                for n in range(bins):
+                    by_time[row // 2, n] = boxes[n]
             evidence, count = 0.0, bins
             while count:
-                most = boxes[:count].max()
-                evidence = max(evidence, excess_evidence(most, 2 * span * bins // count))
+                most, area = largest(boxes[:count]), 2 * span * bins // count
+                if (most - area) ** 2 > 2 * area * max(evidence, _CLEAR_EVIDENCE):  # a cheap bound
+                    evidence = max(evidence, excess_evidence(most, area))
                 count //= 2
                 for n in range(count):
                     boxes[n] = boxes[2 * n] + boxes[2 * n + 1]
             if evidence > _CLEAR_EVIDENCE:
                 found.append((evidence, (row - 2) * span, (row + 4) * span))
-        by_time = by_time[:-1:2] + by_time[1::2]
-        span *= 2
+        rows, span = rows // 2, 2 * span
     least = max(found)[0] / 6
     kept = [box for box in found if box[0] >= least]
     return max(0, min([box[1] for box in kept])), min(frames, max([box[2] for box in kept]))

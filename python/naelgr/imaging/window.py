@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ..burst import Burst
 from ..detection.events import LONGEST_BURST
-from ..dsp import Samples, analytic, power
+from ..dsp import Samples, analytic, largest, power
 from ..errors import InputError, in_range, positive
 from .cutout import channel_for
 from .image import ImageRecipe, band_and_image
@@ -32,7 +32,7 @@ def checked_samples(samples: ArrayLike) -> Samples:
     window = np.ascontiguousarray(
         array if array.dtype.kind == "c" else analytic(array), np.complex64
     )
-    if not power(window).max() < 1e28:
+    if not largest(power(window)) < 1e28:
         raise InputError("samples must be finite and below 1e14, but some are NaN or too large")
     return window
 

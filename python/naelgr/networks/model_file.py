@@ -1,7 +1,6 @@
 """Model files: safetensors that carry their class list, image recipe, layout and format version."""
 
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -21,7 +20,7 @@ FORMAT_VERSION = 1
 SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "nael.safetensors"
 SHIPPED_SCFNET = SHIPPED_MODEL.with_name("scfnet.safetensors")
 
-ModelPath = str | os.PathLike[str] | None
+ModelPath = str | Path | None
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..buffer import SlidingBuffer
-from ..burst import Fields
+from ..burst import Burst, Fields
 from ..detection.detector import DEFAULT_FALSE_ALARMS, LONGEST_LEARNING
 from ..detection.events import LONGEST_BURST
 from ..detection.limits import Limits
@@ -15,6 +15,7 @@ from ..imaging.window import LONGEST_WINDOW, WHOLE_BAND, burst_in_window
 from ..labels import UNKNOWN
 from ..recordings.recording import Annotation, Recording
 from .classifier import Classifier
+from .team import BATCH, Team
 
 _CHUNK = 1 << 17
 _SURE = 0.9  # the confidence at which a file with no bursts is reported as one signal
@@ -22,13 +23,13 @@ _SURE = 0.9  # the confidence at which a file with no bursts is reported as one 
 
 def analyze(
     recording: Recording,
-    classifier: Classifier,
+    team: Team,
     false_alarms_per_hour: float = DEFAULT_FALSE_ALARMS,
     limits: Limits | None = None,
     advance: Callable[[int], object] = lambda count: None,
 ) -> Iterator[Fields]:
     """The record of each burst, in the order that they end. `advance` hears of samples read."""
-    first = recording.captures[0]
+    first, classifier = recording.captures[0], team.classifier
     tagger = Tagger(
         first.sample_rate,
         first.frequency,
@@ -37,23 +38,9 @@ def analyze(
         recording.name,
         LONGEST_LEARNING,
     )
-    imager, history = Imager(classifier.card.image), SlidingBuffer("complex64")
-
-    def labelled(marks: list[Mark]) -> list[Fields]:
-        ended = (mark for mark in marks if isinstance(mark, Ended) and mark.wanted)
-        bursts = [imager.burst(history, mark, mark.offset) for mark in ended]
-        tagger.detector.release(tagger.detector.releasable)
-        history.discard_before(tagger.detector.released - HISTORY)
-        return [b.fields | label for b, label in zip(bursts, classifier.label(bursts), strict=True)]
-
-    for capture in recording.captures:
-        yield from labelled(tagger.describe(capture.sample_rate, capture.frequency, capture.time))
-        for start in range(capture.start, capture.end, _CHUNK):
-            samples = recording.read(start, min(start + _CHUNK, capture.end))
-            history.extend(len(samples))[:] = samples
-            yield from labelled(tagger.feed(samples))
-            advance(len(samples))
-    yield from labelled(tagger.flush())
+    batches = _bursts(recording, tagger, Imager(classifier.card.image), advance)
+    for bursts, labels in team.label((batch, batch) for batch in batches):
+        yield from (burst.fields | label for burst, label in zip(bursts, labels, strict=True))
 
     if not tagger.seen and recording.length:
         record = label_span(recording, classifier, Annotation(0, recording.length))
@@ -61,6 +48,29 @@ def analyze(
         # A bare carrier that never stops is a spur, or the receiver's own DC offset.
         if named and record["modulation"] != "CW" and tagger.limits.admit(record):
             yield record
+
+
+def _bursts(
+    recording: Recording, tagger: Tagger, imager: Imager, advance: Callable[[int], object]
+) -> Iterator[list[Burst]]:
+    """In batches: at least one for each chunk, so that no record waits for the next burst."""
+    history = SlidingBuffer("complex64")
+
+    def imaged(marks: list[Mark]) -> Iterator[list[Burst]]:
+        ended = [mark for mark in marks if isinstance(mark, Ended) and mark.wanted]
+        for first in range(0, max(len(ended), 1), BATCH):
+            yield [imager.burst(history, mark, mark.offset) for mark in ended[first:][:BATCH]]
+        tagger.detector.release(tagger.detector.releasable)
+        history.discard_before(tagger.detector.released - HISTORY)
+
+    for capture in recording.captures:
+        yield from imaged(tagger.describe(capture.sample_rate, capture.frequency, capture.time))
+        for start in range(capture.start, capture.end, _CHUNK):
+            samples = recording.read(start, min(start + _CHUNK, capture.end))
+            history.extend(len(samples))[:] = samples
+            yield from imaged(tagger.feed(samples))
+            advance(len(samples))
+    yield from imaged(tagger.flush())
 
 
 def classify(recording: Recording, classifier: Classifier, offset: float | None = None) -> Fields:

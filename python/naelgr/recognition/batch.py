@@ -14,30 +14,34 @@ from ..errors import InputError
 from ..recordings.opening import open_recording
 from ..recordings.recording import Recording
 from .analysis import analyze, label_annotations
-from .classifier import Classifier, both_stages
+from .classifier import Classifier, Stages
+from .team import Team
 
-_classifier = functools.lru_cache(maxsize=2)(both_stages)
+_classifier = functools.lru_cache(maxsize=2)(Stages.classifier)
 
 
 class Job(NamedTuple):
     """What to do with each recording, in plain values that can travel to a worker."""
 
     file_settings: dict[str, Any]
-    stage_settings: dict[str, Any]
+    stages: Stages
     limit_settings: dict[str, Any]
     false_alarms: float
     use_annotations: bool
 
     def classifier(self) -> Classifier:
         """One for each process."""
-        return _classifier(**self.stage_settings)
+        return _classifier(self.stages)
 
-    def records(self, recording: Recording, advance: Callable[[float], object]) -> Iterator[Fields]:
-        """The recording's records, as they are found."""
+    def records(
+        self, recording: Recording, advance: Callable[[float], object], helpers: int = 0
+    ) -> Iterator[Fields]:
+        """The recording's records, as they are found. `helpers` are processes that label."""
         if self.use_annotations:
             return label_annotations(recording, self.classifier(), advance)
-        limits = Limits(**self.limit_settings)
-        return analyze(recording, self.classifier(), self.false_alarms, limits, advance)
+        team, limits = Team(self.classifier()), Limits(**self.limit_settings)
+        team.hire(self.stages, helpers)
+        return analyze(recording, team, self.false_alarms, limits, advance)
 
 
 def records_in_file(job: Job, path: Path) -> list[Fields]:

@@ -1,12 +1,12 @@
 """NAEL's decision: accept PRN's answer, or run ARN."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import NamedTuple
 
 from ..burst import Burst, Fields
 from ..dsp import Floats, softmax
 from ..errors import one_of
-from ..networks.model_file import ModelPath, read_card
+from ..networks.model_file import SHIPPED_SCFNET, ModelPath, model_path, read_card
 from ..networks.runtime import Opinion, open_runtime
 from .comms import CommsClassifier, is_unnamed
 from .evidence import weigh
@@ -51,10 +51,7 @@ class Classifier:
         """The radar stage's label, or the next stage's where it has a better one."""
         if not (self.comms and is_unnamed(label)):
             return label
-        relabelled = replace(burst, fields=burst.fields | label)
-        label = label | self.comms.label(relabelled)
-        burst.samples = relabelled.samples
-        return label
+        return label | self.comms.label(burst.labelled(label))
 
     def distrusts(self, opinion: Opinion) -> bool:
         """Whether ARN is to run."""
@@ -77,14 +74,21 @@ class Classifier:
         }
 
 
-def both_stages(
-    model: ModelPath = None,
-    device: str = "cpu",
-    mode: str = "adaptive",
-    scf_model: ModelPath = None,
-    radar_only: bool = False,
-) -> Classifier:
-    """A classifier for radar and, unless `radar_only`, for communication signals."""
-    return Classifier(
-        model, device, mode, None if radar_only else CommsClassifier(scf_model, device)
-    )
+class Stages(NamedTuple):
+    """A classifier's settings, which can travel to another process."""
+
+    model: ModelPath = None
+    device: str = "cpu"
+    mode: str = "adaptive"
+    scf_model: ModelPath = None
+    radar_only: bool = False
+
+    def classifier(self) -> Classifier:
+        """For radar and, unless `radar_only`, for communication signals."""
+        comms = None if self.radar_only else CommsClassifier(self.scf_model, self.device)
+        return Classifier(self.model, self.device, self.mode, comms)
+
+    def version(self) -> tuple[int, ...]:
+        """Changes when a model file does."""
+        files = model_path(self.model), model_path(self.scf_model, SHIPPED_SCFNET)
+        return tuple(file.stat().st_mtime_ns for file in files if file.exists())

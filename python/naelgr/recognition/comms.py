@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..burst import Burst, Fields
-from ..dsp import Floats, Samples, shift, softmax
+from ..dsp import Floats, Samples, softmax
 from ..fields import PIECE
 from ..labels import UNKNOWN
 from ..networks.layout import SCF_SYMBOLS
@@ -49,7 +49,7 @@ class CommsClassifier:
         self.network = open_scf_runtime(model, device)
 
     def label(self, burst: Burst) -> Fields:
-        """The fields that name the burst, or none. Its samples are moved onto their carrier."""
+        """The fields that name the burst, or none."""
         keying = find_keying(*burst_samples(burst))
         if keying is None:
             return {}
@@ -65,7 +65,6 @@ class CommsClassifier:
             "parameters": {"symbol_rate": keying.symbols.rate * rate},
         }
         if not burst.fields.get(PIECE):
-            burst.samples = shift(burst.samples, -keying.center)
             fields["center_frequency"] = (
                 burst.fields.get("center_frequency", 0.0) + keying.center * rate
             )

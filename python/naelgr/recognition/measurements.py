@@ -3,7 +3,7 @@
 import math
 
 from ..burst import Burst, Fields
-from ..dsp import decibels, shift
+from ..dsp import decibels
 from ..fields import PIECE
 from ..fitting.frame import Fit, Frame, Sighting
 from .evidence import Verdict
@@ -35,7 +35,7 @@ def sighting_of(burst: Burst) -> Sighting:
 
 
 def fitted_fields(burst: Burst, sighting: Sighting, verdict: Verdict) -> Fields:
-    """`parameters`, and the measurements that the fit improves. The samples follow a new centre."""
+    """`parameters`, and the measurements that the fit improves."""
     fit, frame, rate = verdict.fit, verdict.frame, burst.fields["sample_rate"]
     if fit is None or frame is None:
         return {"parameters": {}}
@@ -47,7 +47,6 @@ def fitted_fields(burst: Burst, sighting: Sighting, verdict: Verdict) -> Fields:
         return {"parameters": parameters | {"period": verdict.period / rate}}
     if verdict.confidence < _SURE or burst.fields.get(PIECE):
         return {"parameters": parameters}
-    burst.samples = shift(burst.samples, -fit.carrier / frame.size)
     center = burst.fields["center_frequency"] + fit.carrier * hertz
     sharper = {"parameters": parameters, "center_frequency": center}
     if frame.energy < _ENERGY_IS_BETTER or not burst.fields.get("cut_short"):

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..imaging.window import burst_in_window, checked_samples
 from ..networks.model_file import ModelPath
-from .classifier import both_stages
+from .classifier import Stages
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Recognizer:
         scf_model: ModelPath = None,
         radar_only: bool = False,
     ) -> None:
-        self._classifier = both_stages(model, device, mode, scf_model, radar_only)
+        self._classifier = Stages(model, device, mode, scf_model, radar_only).classifier()
 
     def recognize(
         self,

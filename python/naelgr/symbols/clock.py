@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, fast_size, fft, power, running_sum
+from ..dsp import Floats, Samples, compiled, fast_size, fft, power, running_sum, vertex
 from ..imaging.band import zoom
 from ..waveforms.comms import root_raised_cosine
 from .spectrum import Occupancy, occupancy
@@ -13,6 +13,7 @@ from .spectrum import Occupancy, occupancy
 FEWEST_SYMBOLS = 48
 _MOST_SYMBOLS = 2048  # more would add little, and a real clock drifts over them
 _MOST_SAMPLES = 1 << 19
+_FIRST_LOOK, _PLAIN_WIDTH = 1 << 15, 200  # samples, and the bins that a band needs in them
 _CLEAR_CLOCK = 9.5  # times the level around its spectral line
 _FLAT, _RECTANGULAR = -1.0, -2.0  # filters, in place of a roll-off
 # Each with how much tighter it must make the symbols, against chance, to be preferred.
@@ -33,22 +34,23 @@ class Symbols(NamedTuple):
 def recover_symbols(samples: Samples, noise_density: float | None = None) -> Symbols | None:
     """The symbols of a linearly modulated burst; nothing if it shows no symbol clock."""
     samples = _middle(samples, _MOST_SAMPLES)
-    level = float(power(samples).mean())
-    if len(samples) < 2 * FEWEST_SYMBOLS or not level > 1e-30:
+    if len(samples) < 2 * FEWEST_SYMBOLS:
         return None
-    samples = samples / np.float32(math.sqrt(level))
-    noise_density = noise_density and noise_density / level
-    band = occupancy(samples, noise_density)
-    if band and band.width > 1.25 * _MOST_SYMBOLS:
-        samples = _middle(samples, round(len(samples) * _MOST_SYMBOLS / band.width))
-        band = occupancy(samples, noise_density)
+    excerpt = _middle(samples, _FIRST_LOOK)
+    band = occupancy(excerpt, noise_density)
+    if len(excerpt) < len(samples) and not (band and band.width > _PLAIN_WIDTH):
+        excerpt, band = samples, occupancy(samples, noise_density)
+    if band and (len(excerpt) < len(samples) or band.width > 1.25 * _MOST_SYMBOLS):
+        excerpt = _middle(samples, round(len(excerpt) * _MOST_SYMBOLS / band.width))
+        band = occupancy(excerpt, noise_density)
     if not band:
         return None
+    samples = excerpt
     size = len(band.spectrum)
     count = fast_size(4.5 * band.width)
     center = round(band.center)
     spectrum = fft(zoom(band.spectrum, center, count, count))
-    frequency = np.fft.fftfreq(count, 1 / count)
+    frequency = np.fft.fftfreq(count, 1 / count).astype(np.float32)
     clarity, rate = max(_clock_line(spectrum, frequency, band, *search) for search in _SEARCHES)
     if clarity < _CLEAR_CLOCK or rate * len(samples) / size < FEWEST_SYMBOLS:
         return None
@@ -112,7 +114,7 @@ def _clearest(lines: Floats, first: int, last: int, reach: int) -> tuple[float, 
             around = (sums[high] - sums[low] - sums[n + 5] + sums[n - 4]) / (high - low - 9)
             if line > clarity * around:
                 clarity = line / (around + 1e-30)
-                place = n + 0.5 * (after - before) / (2 * line - before - after)
+                place = n + vertex(before, line, after)[0]
     return clarity, place
 
 

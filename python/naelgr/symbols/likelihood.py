@@ -20,11 +20,11 @@ from ..dsp import (
     fft,
     phasor,
     power,
-    running_sum,
 )
 from ..waveforms.comms import SYMMETRY, constellation
 
 _RADII, _ANGLES, _FARTHEST = 96, 32, 3.0  # a table spans half of a constellation's sector
+_FINER = 16  # radii in the table of rings, to each of those
 _SNR_STEP = 0.5  # dB
 _SNR_RANGE = (-10.0, 27.0)
 _SNR_OFFSETS = (-20, -14, -10, -7, -5, -3.5, -2, -1, -0.5, 0, 0.5, 1, 2.5, 5)  # worth trying
@@ -66,6 +66,23 @@ def _table(label: str, step: int) -> _Table:
     return _Table(np.log(density), np.log(mean), density @ (weights * np.cos(angle)) / mean)
 
 
+@functools.cache
+def _rings() -> Floats:
+    """The log density of a ring, by SNR and by radius."""
+    radius = np.linspace(0, _FARTHEST, _RADII * _FINER + 1)
+    noise = 1 / (1 + 10 ** (np.array([[-20, 0, 4, 7, 10, 13, 16, 20, 25]]).T / 10))
+    ring = np.sqrt(1 - noise)
+    density = scipy.special.i0e(2 * radius * ring / noise) * np.exp(-((radius - ring) ** 2) / noise)
+    return np.log(density / (np.pi * noise) + _OUTLIERS / 10)
+
+
+def fill_tables() -> None:
+    """Work out every table now, and not when a burst first needs it."""
+    for label in SYMMETRY:
+        for step in range(_step(-math.inf), _step(math.inf) + 1):
+            _table(label, step)
+
+
 @compiled
 def _mixture(places: Samples, points: Samples, noise: float) -> Floats:
     density = np.zeros(places.size)
@@ -85,7 +102,6 @@ class Observed:
     """Unit-power symbols in polar form, and what the spectrum says of their SNR."""
 
     def __init__(self, values: Samples, noise_share: float) -> None:
-        self.values = values
         self.rows = np.minimum(abs(values).astype(float) * (_RADII / _FARTHEST), _RADII - 1e-6)
         self.turns = np.angle(values).astype(float) / (2 * np.pi)
         self.snr_db = 10 * math.log10(max(1 / max(noise_share, 1e-4) - 1, 1e-3))
@@ -93,6 +109,7 @@ class Observed:
         steps = {_step(min(self.snr_db, _SNR_RANGE[1]) + offset) for offset in _SNR_OFFSETS}
         self._costs = [(step, self._snr_cost(step)) for step in sorted(steps)]
         self._radials: dict[str, tuple[float, int]] = {}
+        self._by_row = _histogram(self.rows, _RADII)
 
     def _snr_cost(self, step: int) -> float:
         """Nats against an SNR."""
@@ -108,21 +125,13 @@ class Observed:
 
     def circular(self) -> float:
         """The best log likelihood with no structure in angle: noise, or a ring of any thickness."""
-        radius, best = abs(self.values).astype(float), -math.inf
-        for snr_db in (-20, 0, 4, 7, 10, 13, 16, 20, 25):
-            noise = 1 / (1 + 10 ** (snr_db / 10))
-            ring = math.sqrt(1 - noise)
-            density = scipy.special.i0e(2 * radius * ring / noise) * np.exp(
-                -((radius - ring) ** 2) / noise
-            )
-            best = max(best, float(np.log(density / (np.pi * noise) + _OUTLIERS / 10).sum()))
-        return best
+        return float((_rings() * _histogram(self.rows * _FINER, _RADII * _FINER)).sum(axis=1).max())
 
     def radial(self, label: str) -> tuple[float, int]:
         """The best log likelihood of the radii alone, and its SNR step."""
         if label not in self._radials:
             self._radials[label] = max(
-                (_by_radius(_table(label, step).radial, self.rows).sum() - cost, step)
+                (float(_table(label, step).radial @ self._by_row) - cost, step)
                 for step, cost in self._costs
             )
         return self._radials[label]
@@ -146,13 +155,15 @@ class Observed:
         frequency, phases = _polish(_table(label, step).density, self.rows, turns, frequency, phase)
 
         def scan(phases: Floats) -> tuple[float, int]:
-            return max(
-                (
-                    _likelihood(_table(label, each).density, self.rows, turns, phases) - cost,
-                    each,
-                )
-                for each, cost in self._costs
-            )
+            """The best SNR, sought outward from the radii's until it is plainly passed."""
+            best, origin = (-math.inf, step), [each for each, _ in self._costs].index(step)
+            for side in (self._costs[origin::-1], self._costs[origin + 1 :]):
+                for each, cost in side:
+                    value = _likelihood(_table(label, each).density, self.rows, turns, phases)
+                    best = max(best, (value - cost, each))
+                    if value - cost < best[0] - 2 * _MOST_DOUBT:
+                        break
+            return best
 
         # The carrier is one of this many that the symbols can tell apart.
         information = 2 * float(power(guide).sum())
@@ -177,6 +188,16 @@ class Observed:
         step = locked_step if is_locked else step
         evidence = locked if information >= 60 or locked > diffuse + 4 else diffuse
         return Match(evidence, step * _SNR_STEP, frequency / order, phases / order, is_locked)
+
+
+@compiled
+def _histogram(rows: Floats, last: int) -> Floats:
+    """Weights that, times a table, sum it at these rows."""
+    weights = np.zeros(last + 1)
+    for row in rows:
+        weights[int(row)] += 1 - row % 1
+        weights[int(row) + 1] += row % 1
+    return weights
 
 
 @compiled
@@ -226,7 +247,22 @@ def _polish(
 def _tracked(guide: Samples, phases: Floats, window: int) -> Floats:
     """The phase from each symbol's neighbours. Leaving the symbol out keeps the test honest."""
     residual = guide * phasor(-2 * np.pi * phases)
-    sums = running_sum(residual.real.copy()) + 1j * running_sum(residual.imag.copy())
-    n = np.arange(len(guide))
-    around = sums[np.minimum(n + window // 2 + 1, len(n))] - sums[np.maximum(n - window // 2, 0)]
-    return phases + np.unwrap(np.angle(around - residual)) / (2 * np.pi)
+    return phases + _unwrapped(np.angle(_neighbours(residual, window // 2)) / (2 * np.pi))
+
+
+@compiled
+def _neighbours(values: Samples, reach: int) -> Samples:
+    sums, total = np.empty_like(values), complex(values[:reach].sum())
+    for n in range(values.size):
+        total += values[n + reach] if n + reach < values.size else 0
+        total -= values[n - reach - 1] if n > reach else 0
+        sums[n] = total - values[n]
+    return sums
+
+
+@compiled
+def _unwrapped(turns: Floats) -> Floats:
+    """As `np.unwrap`, which takes longer over a burst than its whole likelihood does."""
+    for n in range(1, turns.size):
+        turns[n] -= np.rint(turns[n] - turns[n - 1])
+    return turns

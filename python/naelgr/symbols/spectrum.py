@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dsp import Floats, Samples, compiled, fast_size, fft, power, running_sum
+from ..excess import strongest_run
 
 
 class Occupancy(NamedTuple):
@@ -19,10 +20,13 @@ class Occupancy(NamedTuple):
 
 def occupancy(samples: Samples, noise_density: float | None) -> Occupancy | None:
     """The band of a signal, if one stands out. `noise_density` is power a sample, if known."""
-    spectrum = fft(samples, 2 * fast_size(len(samples) * 0.53 + 8))
+    scale = float(power(samples).mean())
+    if not scale > 1e-30:
+        return None
+    spectrum = fft(samples / np.float32(scale**0.5), 2 * fast_size(len(samples) * 0.53 + 8))
     size = len(spectrum)
     powers = _without_lines(np.fft.fftshift(power(spectrum)))
-    center, width, level, noise = _plateau(powers, (noise_density or 0.0) * len(samples))
+    center, width, level, noise = _plateau(powers, (noise_density or 0.0) / scale * len(samples))
     if level < 1.25 * noise or width < 24:
         return None
     return Occupancy(spectrum, center - size // 2, width, level - noise, noise)
@@ -35,8 +39,8 @@ def _without_lines(powers: Floats) -> Floats:
     for first in range(0, powers.size, 32):
         around = powers[max(0, first - 8) : first + 40]
         typical = 0.0
-        for value in around:
-            typical += value**0.25 / around.size
+        for n in range(around.size):
+            typical += np.sqrt(np.sqrt(around[n])) / around.size
         for n in range(first, min(first + 32, powers.size)):
             cleaned[n] = min(cleaned[n], 10 * typical**4)
     return cleaned
@@ -49,10 +53,8 @@ def _plateau(powers: Floats, known_noise: float) -> tuple[float, float, float, f
     sums = running_sum(np.concatenate((powers, powers, powers)))
     total, best, center, width, span = sums[size], -np.inf, 0.0, 0.0, 16
     while span < 0.9 * size:
-        most, first = -1.0, 0
-        for n in range(0, size, max(1, span // 24)):
-            if sums[n + span] - sums[n] > most:
-                most, first = sums[n + span] - sums[n], n
+        first = strongest_run(sums[: size + span], span, span // 24)
+        most = sums[first + span] - sums[first]
         # The floor keeps a strong signal's skirts from counting as its band.
         rest = max((total - most) / (size - span), 0.15 * most / span)
         evidence = -span * np.log(most / span + 1e-300) - (size - span) * np.log(rest + 1e-300)
