@@ -142,7 +142,8 @@ def gain_step(floor: Floats, rows: Floats, tone_frequencies: Floats) -> int | No
     # Bursts only ever raise rows, so the lowest show the gain.
     lowest = np.sort(by_row[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS))[:, BLOCK_ROWS // 8] / _LOW_ROW
     gain = float(lowest.min() if lowest.min() > 1 else min(lowest.max(), 1.0))
-    if 0.78 < gain < 1.05:
+    # One block's lowest rows can be a twentieth high by chance, but not its mean as well.
+    if gain > 0.78 and min(gain, by_row[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS).mean(1).min()) < 1.05:
         return None
     ratios = rows / floor[LEVEL].astype(float)
     slices = ratios[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS, _SLICES, BINS // _SLICES)
