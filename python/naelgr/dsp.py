@@ -36,6 +36,11 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """As `compiled`, for the innermost calls: it spares counting references to their arrays."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
 def compiled_unlocked(function: Function) -> Function:
     """As `compiled`, and run without the GIL. Handing that over costs more than a short call."""
     return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))

@@ -130,10 +130,13 @@ def _lengths(
     """Code lengths to try, each with its duration and how many other durations on either side."""
     reach = min(5 * frame.prior.edge_slack, 3 * frame.prior.length_slack)
     trials = []
+    is_pair = label in ("Frank", "P3")
     for count in phases.CODE_LENGTHS["P2" if label == "P2" else "Frank"]:
-        length = count / chip_rate if label in ("Frank", "P3") else math.sqrt(count / rate)
-        on_line = abs(count - rate * length**2) < 8 + 0.04 * count
-        if on_line and abs(length - frame.length) < reach + 1.5 * length / count:
+        length = count / chip_rate if is_pair else math.sqrt(count / rate)
+        excess, allowed = length - frame.length, reach + 1.5 * length / count
+        if excess >= allowed:
+            break
+        if excess > -allowed and abs(count - rate * length * length) < 8 + 0.04 * count:
             trials.append((count, length, 1))
     if label in ("P3", "P4") and merit > _RESOLVES_ANY_LENGTH:
         by_rate, by_edges = round(chip_rate**2 / rate), round(chip_rate * frame.length)

@@ -11,10 +11,12 @@ from . import templates
 from .correlate import span_of
 from .frame import Fit, Frame
 from .prior import USUAL_SHARE, Prior, carrier_cost, sweep_cost
-from .templates import CARRIER, END, HOPS, RATE, START
+from .templates import CARRIER, END, HOPS, RATE, SCORE, START
 
 _USUAL_SPACING = (1 / 40, 3 / 40)  # cycles an input sample
 _WIDEST_FAINT = 0.42  # of the input rate
+_MOST_POLISH = 1.25  # by which it multiplies a score
+_LEAST_COST = 8.0  # nats for the spacing, the edges and the carrier
 _COMBS = 4  # kept for assigning to hops
 _SEARCH_ORDER = (6, 4, *(count for count in phases.HOP_COUNTS if count not in (4, 6)))
 
@@ -25,6 +27,7 @@ def _usual_orders(count: int) -> Integers:
     return np.array(usual, np.int64).reshape(-1, count)
 
 
+@functools.cache
 def _order_costs(count: int) -> tuple[float, float]:
     """Nats for one of the usual orders, and for any other."""
     any_order = math.lgamma(count + 1) - math.log((1 - USUAL_SHARE) / len(phases.HOP_COUNTS))
@@ -57,7 +60,7 @@ def _fit_count(frame: Frame, samples: Samples, count: int, to_beat: float) -> Fi
         edges = [(late, late) for late in np.arange(4) * frame.length / count / 4]
     elif prior.edge_slack * count > 0.15 * frame.length and count in pulses.PAPER_HOP_COUNTS:
         edges = [(-nudge, -nudge), (-nudge, nudge), (nudge, -nudge), (nudge, nudge)]
-    spans = np.add(edges, (prior.start, prior.end))
+    spans = np.array([(prior.start + early, prior.end + late) for early, late in edges])
     size = fast_size(
         2 * (frame.length + 2 * nudge * (not frame.is_periodic)) * len(samples) / count + 2
     )
@@ -78,7 +81,10 @@ def _fit_count(frame: Frame, samples: Samples, count: int, to_beat: float) -> Fi
         0.75 * (to_beat + usual_cost + hop_cost),
         prior,
     )
-    if not len(order):
+    if (
+        not len(order)
+        or _MOST_POLISH * trial[SCORE] < to_beat + usual_cost + hop_cost + _LEAST_COST
+    ):
         return None
     _polish(samples, order, trial, prior)
     found = tuple(trial.tolist())
@@ -151,7 +157,7 @@ def _search(
             value -= carrier_cost(prior, max(0.0, abs(carrier) - bin_width / 2))
             if value > best:
                 best, best_order, is_usual = value, order.copy(), usual_order
-                trial[START], trial[END] = start, end
+                trial[SCORE], trial[START], trial[END] = value, start, end
                 trial[CARRIER], trial[RATE] = carrier, spacing * bin_width
     return best_order, trial, is_usual
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, fast_size, largest, plan, vertex
+from ..dsp import Floats, Integers, Samples, compiled, fast_size, largest, plan, vertex
 from .correlate import cis, span_of
 from .frame import Frame
 
@@ -66,10 +66,7 @@ def find_lines(frame: Frame, complete: bool, steepest: float) -> Lines:
         transform.execute()
         _powers(transform.output_array, gain, energies[row : row + batch])
     bin_width = len(samples) / size
-    peaks = _peaks(energies, bin_width)
-    if len(peaks) > _MOST_PEAKS:  # as in a signal that is like noise
-        peaks = peaks[np.argpartition(-peaks[:, 0], _MOST_PEAKS)[:_MOST_PEAKS]]
-    return Lines(rates, energies, bin_width, peaks)
+    return Lines(rates, energies, bin_width, _peaks(energies, bin_width))
 
 
 def _likeliest_rate(samples: Samples, frame: Frame) -> tuple[float, float]:
@@ -141,27 +138,28 @@ def _powers(spectra: Samples, gain: float, out: Floats) -> None:
             powers[n] = (spectrum[n].real ** 2 + spectrum[n].imag ** 2) * np.float32(gain)
 
 
-@compiled
 def _peaks(energies: Floats, bin_width: float) -> Floats:
+    top = largest(energies.ravel())
+    least = np.float32(min(0.6 * top, max(0.2 * top, math.log(energies.size) - 6.8)))
+    peaks = _summits(energies, np.flatnonzero(energies > least), bin_width)
+    if len(peaks) > _MOST_PEAKS:  # as in a signal that is like noise
+        peaks = peaks[np.argpartition(-peaks[:, 0], _MOST_PEAKS)[:_MOST_PEAKS]]
+    return peaks
+
+
+@compiled
+def _summits(energies: Floats, places: Integers, bin_width: float) -> Floats:
+    """Those of the places that are higher than their four neighbours."""
     rows, size = energies.shape
-    flat = energies.reshape(-1)
-    top = largest(flat)
-    least = np.float32(min(0.6 * top, max(0.2 * top, math.log(flat.size) - 6.8)))
-    peaks, count = np.empty((np.count_nonzero(flat > least), 3)), 0
-    for row in range(rows):
-        above, below = (row - 1) % rows, (row + 1) % rows
-        for first in range(0, size, 16):
-            after, found = min(first + 16, size), 0
-            for n in range(np.uint64(first), np.uint64(after)):
-                found += energies[row, n] > least
-            for n in range(first, after if found else first):
-                energy, left = energies[row, n], energies[row, n - 1]
-                right = energies[row, n + 1 if n + 1 < size else 0]
-                if energy > max(least, right) and energy >= max(
-                    left, energies[above, n], energies[below, n]
-                ):
-                    nudge, peaks[count, 0] = vertex(left, energy, right)
-                    signed = n if n < size - size // 2 else n - size
-                    peaks[count, 1], peaks[count, 2] = row, (signed + nudge) * bin_width
-                    count += 1
+    peaks, count = np.empty((places.size, 3)), 0
+    for place in places:
+        row, n = divmod(place, size)
+        left, energy, right = energies[row, n - 1], energies[row, n], energies[row, n + 1 - size]
+        if energy > right and energy >= max(
+            left, energies[row - 1, n], energies[row + 1 - rows, n]
+        ):
+            nudge, peaks[count, 0] = vertex(left, energy, right)
+            signed = n if n < size - size // 2 else n - size
+            peaks[count, 1], peaks[count, 2] = row, (signed + nudge) * bin_width
+            count += 1
     return peaks[:count]

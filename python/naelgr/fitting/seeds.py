@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, compiled
+from ..dsp import Floats, compiled, inlined
 from .lines import Lines
 from .prior import Prior, beyond
 
@@ -44,6 +44,7 @@ def _seeds(
     length = prior.end - prior.start
     is_code, is_pair = pattern in (CODED, PARALLEL), pattern > CODED
     found, filled = np.empty((2 * len(peaks), 5)), 0
+    least = -np.inf  # to be worth trying, beside the best so far
     for index in range(len(peaks)):
         row, frequency = int(peaks[index, 1]), peaks[index, 2]
         rate = rates[row]
@@ -51,19 +52,21 @@ def _seeds(
         if is_code and not 9 < cycles < 350:
             continue
         merit = prior.trust * peaks[index, 0] + (1.5 if is_code and 28 < cycles < 85 else 0.0)
+        if not is_pair and merit < least:
+            continue
         for side in range(1, -2 if pattern in (PARALLEL, APEX) else 0, -2):
             slack = prior.carrier_slack + abs(rate) * prior.edge_slack + 0.5
             gain, partner = -beyond(frequency, slack, 0.3 * slack), 0.0
             if is_pair:
                 other = row if pattern == PARALLEL else (row + len(rates) // 2) % len(rates)
                 gain, partner = _partner(
-                    energies, other, bin_width, pattern, prior, rate, frequency, side
+                    energies, other, bin_width, pattern, prior, rate, frequency, side, least - merit
                 )
                 if gain > 0 and pattern != PARALLEL:  # a nearly level line is its own mirror image
                     gain *= min(1.0, cycles / 20)
-            if gain > -_WORTH_TRYING:
+            if gain > max(-_WORTH_TRYING, least - merit):
                 found[filled] = merit + gain, rate, frequency, partner, float(row)
-                filled += 1
+                filled, least = filled + 1, max(least, merit + gain - _WORTH_TRYING)
 
     chosen = np.empty((min(count, filled), 5))
     for taken in range(len(chosen)):
@@ -108,7 +111,7 @@ def _alias_offset(
     return offset
 
 
-@compiled
+@inlined
 def _partner(
     energies: Floats,
     row: int,
@@ -118,8 +121,9 @@ def _partner(
     rate: float,
     frequency: float,
     side: int,
+    least: float,
 ) -> tuple[float, float]:
-    """The best second line: what it adds to the merit, and its frequency."""
+    """The best second line: what it adds to the merit, if over `least`, and its frequency."""
     length, steepness = prior.end - prior.start, abs(rate)
     center, center_slack = 0.0, prior.carrier_slack + 0.5
     gap, gap_slack = 0.0, 2 * steepness * prior.edge_slack + 1
@@ -136,7 +140,7 @@ def _partner(
     low = max(frequency + gap - 3 * gap_slack, 2 * (center - 2.5 * center_slack) - frequency)
     high = min(frequency + gap + 3 * gap_slack, 2 * (center + 2.5 * center_slack) - frequency)
     edge = energies.shape[1] // 2 - 1
-    best, partner = -np.inf, 0.0
+    best, partner = least, 0.0
     for n in range(
         max(math.ceil(low / bin_width), -edge), min(math.floor(high / bin_width), edge) + 1
     ):
@@ -146,4 +150,4 @@ def _partner(
             gain -= beyond((trial + frequency) / 2 - center, center_slack, 0.25 * center_slack)
             if gain > best:
                 best, partner = gain, trial
-    return best, partner
+    return best if best > least else -np.inf, partner
