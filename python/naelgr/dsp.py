@@ -71,7 +71,7 @@ def _plan_of(thread: int, shape: tuple[int, ...], inverse: bool) -> pyfftw.FFTW:
 
 
 # Keyed by thread, since `threading.local` forgets between one call from GNU Radio and the next.
-_small_plan, _large_plan = (functools.lru_cache(kept)(_plan_of) for kept in (1024, 10))
+_small_plan, _large_plan = (functools.lru_cache(kept)(_plan_of) for kept in (1024, 16))
 
 
 def plan(shape: tuple[int, ...], inverse: bool = False) -> pyfftw.FFTW:

@@ -1,6 +1,8 @@
 """What every command shares: argument types, and one clear line for each failure."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -50,6 +52,9 @@ def complain(error: Exception) -> None:
 def run(command: Callable[[Arguments], int], arguments: Arguments) -> int:
     """Run a command, and return its exit status."""
     logging.basicConfig(format="naelgr: warning: %(message)s")
+    # Collecting among all that numba imports, as it loads and at exit, is a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         return command(arguments)
     except BrokenPipeError:

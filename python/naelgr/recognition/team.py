@@ -1,12 +1,13 @@
 """Label bursts in other processes as well as this one, since Python's threads share one core."""
 
 import logging
+import socket
 import subprocess
 import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
-from multiprocessing.connection import Connection, Pipe
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 import numba
@@ -18,16 +19,22 @@ from .classifier import Classifier, Stages
 BATCH = 8  # bursts. The answers to a few must fit a socket's buffer
 DEFAULT_WORKERS = 1 if numba.config.NUMBA_DEFAULT_NUM_THREADS > 1 else 0  # type: ignore[attr-defined]
 
-_DEPTH = 2  # batches that a worker is given at a time, so that it never waits
+_DEPTH = 4  # batches that a worker is given at a time, so that it never waits
 # `multiprocessing` would import the user's script again, and so start its flowgraph again.
-_START = f"import sys; sys.path[:] = sys.argv[2:]; import {__name__} as m; m.serve(sys.argv[1])"
+_START = f"""
+import gc, sys
+gc.set_threshold(100_000)
+sys.path[:] = sys.argv[2:]
+from {__name__} import serve
+serve(int(sys.argv[1]))
+"""
 
 Tag = TypeVar("Tag")
 
 
-def serve(descriptor: str) -> None:
+def serve(descriptor: int) -> None:
     """A worker's life, which ends when the other end of its socket closes."""
-    connection = Connection(int(descriptor))
+    connection = Connection(descriptor)
     classifier = connection.recv().classifier()
     warm_up_classifier(classifier)
     connection.send([])
@@ -38,7 +45,9 @@ def serve(descriptor: str) -> None:
 
 class _Worker:
     def __init__(self, stages: Stages) -> None:
-        self._connection, theirs = Pipe()
+        ours, theirs = socket.socketpair()
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 21)  # for a batch to wait in
+        self._connection = Connection(ours.detach())
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _START, str(theirs.fileno()), *map(str, sys.path)],
@@ -135,7 +144,7 @@ class Team:
 
         try:
             for tag, bursts in batches:
-                yield from finished(wait=len(begun) > 4 * _DEPTH * len(workers))
+                yield from finished(wait=len(begun) > 2 * _DEPTH * len(workers))
                 free = [each for each in workers if each.owed < _DEPTH and each.is_ready()]
                 if bursts and free:
                     worker = min(free, key=lambda each: each.owed)
