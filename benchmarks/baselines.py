@@ -1,11 +1,12 @@
 """What speeds are compared with. Each baseline is timed in the same run as the module."""
 
-import time
+import statistics
 from pathlib import Path
 
 import torch
 from gnuradio import blocks, gr
 from gnuradio.naelgr.networks.layers import CEBlock, FEBlock, SCBlock
+from measuring import seconds_for
 from torch import nn
 
 # Output channels, expansion, repeats and stride, from Sandler et al. (2018), Table 2.
@@ -35,12 +36,7 @@ def mobilenet_seconds() -> float:
     torch.set_num_threads(1)
     network = mobilenet_v2().eval().to(memory_format=torch.channels_last)
     image = torch.randn(1, 1, 256, 256).to(memory_format=torch.channels_last)
-    times = []
-    for _ in range(60):
-        began = time.perf_counter()
-        network(image)
-        times.append(time.perf_counter() - began)
-    return sorted(times[10:])[25]
+    return statistics.median([seconds_for(network, image) for _ in range(60)][10:])
 
 
 def stock_detector(flowgraph: gr.top_block, source: gr.basic_block, sink: gr.basic_block) -> None:
@@ -63,6 +59,4 @@ def samples_a_second(file: Path, count: int, insert) -> float:
     head = blocks.head(size, count)
     flowgraph.connect(blocks.file_source(size, str(file), True), head)
     insert(flowgraph, head, blocks.null_sink(size))
-    began = time.perf_counter()
-    flowgraph.run()
-    return count / (time.perf_counter() - began)
+    return count / seconds_for(flowgraph.run)

@@ -1,19 +1,21 @@
-"""The chain's speed with and without the viewer. Needs a display, such as `xvfb-run` gives."""
+"""The chain's speed with and without the viewer."""
 
+import os
 import tempfile
 import threading
 import time
 
 import numpy as np
-from flowgraphs import chain, seed
-from gnuradio import blocks, gr, naelgr
+from flowgraphs import chain, file_source
+from gnuradio import naelgr
 from gnuradio.naelgr.waveforms import protocols
+from measuring import row, seed, table
 from PyQt5 import QtCore, QtWidgets
 
 
 def seconds(application, file, is_viewed):
     tracker = naelgr.emitter_tracker()
-    flowgraph, _ = chain([blocks.file_source(gr.sizeof_gr_complex, file)], tracker, "pdus")
+    flowgraph, _ = chain(file_source(file), tracker)
     if is_viewed:
         viewer = naelgr.pulse_viewer()
         flowgraph.msg_connect(tracker, "pdus", viewer, "pdus")
@@ -31,13 +33,12 @@ def seconds(application, file, is_viewed):
 
 
 def main():
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     application, samples = QtWidgets.QApplication([]), protocols.stream(seed("viewer"), 2400, 0)[0]
     with tempfile.NamedTemporaryFile() as file:
         samples.tofile(file)
         runs = [[seconds(application, file.name, on) for on in (False, True)] for _ in range(5)]
     alone, viewed = len(samples) / np.median(runs, axis=0) / 1e6
-    print(f"Chain and tracker: {alone:.1f} MS/s alone, {viewed:.1f} MS/s with the viewer")
-
-
-if __name__ == "__main__":
-    main()
+    table("Chain and tracker", "Measured")
+    row("Alone", f"{alone:.1f} MS/s")
+    row("With the viewer", f"{viewed:.1f} MS/s")
