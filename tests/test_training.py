@@ -107,22 +107,24 @@ def test_a_mistake_in_a_recipe_is_named(old, new, cause, command, tmp_path):
     assert status == 1 and cause in errors and errors.count("\n") == 1
 
 
-def annotated(base, rng, seed):
+def annotated(base, rng, seed, count):
     """Chirps, and bursts of a kind that the shipped model has no name for."""
     bursts = [
         ("lfm", chirp()) if n % 3 == 0 else ("Link", foreign_burst("OFDM", rng, 2000, 0.2))
-        for n in range(12)
+        for n in range(count)
     ]
     placed = [(3000 * n + 100, burst, 0.1, 15) for n, (_, burst) in enumerate(bursts)]
     marks = [
         {"core:sample_start": 3000 * n, "core:sample_count": 2200, "core:label": label}
         for n, (label, _) in enumerate(bursts)
     ]
-    return write_sigmf(base, stream(36_000, *placed, seed=seed), annotations=marks)
+    return write_sigmf(base, stream(3000 * count, *placed, seed=seed), annotations=marks)
 
 
 def test_fine_tuning_on_and_evaluating_against_recordings(command, tmp_path, rng):
-    seen, unseen = annotated(tmp_path / "seen", rng, 1), annotated(tmp_path / "unseen", rng, 2)
+    seen, unseen = (
+        annotated(tmp_path / name, rng, seed, 60) for name, seed in (("a", 1), ("b", 2))
+    )
     recipe, model = (
         shortened("fine-tune", tmp_path, examples=900, steps=300, batch=32, learning_rate=0.003),
         tmp_path / "m.safetensors",
@@ -130,7 +132,7 @@ def test_fine_tuning_on_and_evaluating_against_recordings(command, tmp_path, rng
     status, output, _ = command(
         "train", "--fine-tune", seen, "--recipe", recipe, "-o", model, "--jobs=1"
     )
-    assert status == 0 and "Link: 8 bursts (a new class)" in output
+    assert status == 0 and "Link: 40 bursts (a new class)" in output
     accuracies = []
     for options in ([], ["--model", model]):
         assert (

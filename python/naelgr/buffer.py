@@ -27,7 +27,7 @@ class SlidingBuffer:
         if self.end + count - self._origin > len(self._items):
             held = self[self.first : self.end]
             needed = len(held) + count
-            if not 2 * needed <= len(self._items) <= max(8 * needed, self._room):
+            if not 2 * needed <= len(self._items) <= max(16 * needed + (1 << 18), self._room):
                 self._items = np.empty((3 * needed, *held.shape[1:]), held.dtype)
             self._items[: len(held)] = held
             self._origin = self.first

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from .dsp import Floats, compiled, running_sum
+from .dsp import Floats, compiled, inlined, running_sum
 
 # Above this level over the noise, a burst's skirts and ringing stop counting as part of it.
 DYNAMIC_RANGE = 40.0
-STRETCH = 128  # runs that are tested at a time
+STRETCH = 64  # runs that are tested at a time
 
 
 @compiled
@@ -44,10 +44,12 @@ def truncated_level(cells: Floats, level: float, cutoff: float, kept_mean: float
     return level
 
 
-@compiled
-def strongest_run(sums: Floats, width: int, stride: int) -> int:
+@inlined
+def strongest_run(sums: Floats, width: int, stride: int, guess: int) -> int:
     """From running sums: where the most powerful run of `width` values starts, within `stride`."""
-    best, start, places = -1.0, 0, sums.size - width
+    places = sums.size - width
+    start = min(max(guess, 0), places - 1)
+    best = sums[start + width] - sums[start]
     stride = stride if stride > 3 else 1  # trying every start is then quicker
     for first in range(0, places, STRETCH * stride):
         after = min(first + STRETCH * stride, places)
@@ -58,7 +60,7 @@ def strongest_run(sums: Floats, width: int, stride: int) -> int:
     return start
 
 
-@compiled
+@inlined
 def holds_more(sums: Floats, first: int, after: int, width: int, least: float) -> bool:
     """Whether a run from this stretch sums to over `least`. Unlike a search, it vectorises."""
     found = 0

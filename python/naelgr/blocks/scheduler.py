@@ -74,11 +74,12 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
 
     def start(self) -> bool:
         self.set_output_multiple(1)
-        self._witness_done = False
+        self._witness_done, self._witness_detail = False, self.witness.detail()  # slow to fetch
         return True
 
     def stop(self) -> bool:
         self.set_output_multiple(self.chunk)
+        self._witness_detail = None
         if not self.detail().done():
             time.sleep(0.02)  # for the source and the witness to stop as well
             self.unread = self._count_unread()
@@ -99,7 +100,7 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
     def input_has_ended(self, available: int) -> bool:
         """Call once in each `work`. The witness must have stopped before the input was counted."""
         ended = self._witness_done and not available
-        self._witness_done = self.witness.detail().done()
+        self._witness_done = self._witness_detail.done()
         return ended
 
 

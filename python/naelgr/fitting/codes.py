@@ -16,7 +16,7 @@ from .seeds import Seeds
 from .templates import CARRIER, END, ENERGY, RATE, SCORE, START, STEPS
 
 _FLIPPED_COST = 1.2  # nats: the textbook's sign and order are the commoner
-_STRIDES = {"Barker": (0.4, 0.4), "T1": (0.7, 0.4), "T2": (0.4, 0.4)}  # of start and end, in chips
+_STRIDES = {"Barker": (0.5, 0.5), "T1": (0.9, 0.5), "T2": (0.5, 0.5)}  # of start and end, in chips
 _WORTH_TRYING = 5.0  # nats that the prior may charge a trial
 _RESOLVES_ANY_LENGTH = 40.0  # a line's merit, below which only square code lengths are tried
 

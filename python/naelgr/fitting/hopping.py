@@ -17,6 +17,7 @@ _USUAL_SPACING = (1 / 40, 3 / 40)  # cycles an input sample
 _WIDEST_FAINT = 0.42  # of the input rate
 _MOST_POLISH = 1.25  # by which it multiplies a score
 _LEAST_COST = 8.0  # nats for the spacing, the edges and the carrier
+_LEAST_IN_A_HOP = 8.0  # noise densities: with less, noise draws as good an order of many hops
 _COMBS = 4  # kept for assigning to hops
 _SEARCH_ORDER = (6, 4, *(count for count in phases.HOP_COUNTS if count not in (4, 6)))
 
@@ -44,7 +45,8 @@ def fit_hops(frame: Frame) -> Fit | None:
     samples = frame.zoomed(min(span, frame.size))
     best: Fit | None = None
     for count in _SEARCH_ORDER:
-        if best and best.energy > 0.9 * frame.energy > 200:
+        is_settled = best and best.energy > 0.9 * frame.energy > 200
+        if is_settled or (count > 6 and frame.energy < _LEAST_IN_A_HOP * count):
             break
         fit = _fit_count(frame, samples, count, best.evidence if best else -math.inf)
         if fit and (best is None or fit.evidence > best.evidence):

@@ -25,7 +25,7 @@ def fit_sweep(frame: Frame, lines: Seeds, label: str) -> Fit | None:
     """The best waveform of the class that grows from the lines, if any does."""
     kind, pattern, usual = _CLASSES[label]
     prior, fits = frame.prior, []
-    for seed in lines.best(pattern, 3 if frame.is_faint else 2):
+    for seed in lines.best(pattern, 4 if frame.is_faint else 2):
         trial = _from_seed(kind, seed, prior)
         reach = abs(trial[RATE]) * (frame.length + 2 * min(prior.edge_slack, prior.length_slack))
         span = {"LFM": 1.15, "TriLFM": 0.6, "T3": 4.5, "T4": 3.2}[label] * reach

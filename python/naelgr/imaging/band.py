@@ -12,6 +12,7 @@ _USUAL_WIDEST = 0.45  # of the sample rate; a wider band has to be seen to be be
 _WIDE_PENALTY = 4.0  # nats
 _DOUBT = 2.0  # nats: the widest band this near the best one is chosen, since cutting loses more
 _PEDESTAL_EVIDENCE = 40.0  # nats
+_FINEST_SEARCH = 8192  # parts of the spectrum
 _HOP_CELLS = 8  # one hop of a Costas pulse, in cycles a pulse
 _HOP_EVIDENCE = 8.0  # nats
 
@@ -103,10 +104,7 @@ def _occupied(
     widths = [1]
     while widths[-1] < count:
         widths.append(min(count, widths[-1] + 2 * max(1, widths[-1] // 20)))
-    starts = [
-        count // 2 - width // 2 if centered else strongest_run(sums, width, width // 12)
-        for width in widths
-    ]
+    starts = [count // 2 - width // 2 for width in widths] if centered else _starts(sums, widths)
 
     floor, chosen = 1.0, 0
     scores = np.empty(len(widths))
@@ -134,6 +132,19 @@ def _occupied(
         if excess - 2 * np.sqrt(end - start) > best or margin == 0:
             best, energy = excess - 2 * np.sqrt(end - start), excess
     return low, high, max(energy, 1.0)
+
+
+@compiled
+def _starts(sums: Floats, widths: list[int]) -> list[int]:
+    """Where the strongest run of each width starts, from the widest down."""
+    starts = [0] * len(widths)
+    for n in range(len(widths) - 2, -1, -1):
+        width, wider = widths[n], starts[n + 1]
+        if width * _FINEST_SEARCH > sums.size:
+            starts[n] = strongest_run(sums, width, width // 12, wider + 1)
+        else:  # in a burst so long, a line that matters lifts the wider run as well
+            starts[n] = wider + strongest_run(sums[wider : wider + widths[n + 1] + 1], width, 1, 0)
+    return starts
 
 
 @compiled
@@ -171,7 +182,7 @@ def _with_hops(sums: Floats, low: int, high: int, cells_a_bin: float) -> tuple[i
     """Widen a band to the lone tones of a hopping pulse, which no single run of bins favours."""
     if sums.size <= _HOP_CELLS:
         return low, high
-    places, peak = sums.size - _HOP_CELLS, strongest_run(sums, _HOP_CELLS, 1)
+    places, peak = sums.size - _HOP_CELLS, strongest_run(sums, _HOP_CELLS, 1, (low + high) // 2)
     needed = _HOP_EVIDENCE + max(0.0, np.log(places / 2000))
     # Sidelobes stay below these shares of the strongest tone and of the whole burst.
     strongest = sums[peak + _HOP_CELLS] - sums[peak] - _HOP_CELLS

@@ -10,6 +10,7 @@ from .band import measure_band, zoom
 
 _EDGE_DOUBT = 2.5  # nats
 _CLEAR_EVIDENCE = 35.0  # nats
+_SHARPEST = 1 << 17  # parts of the window, to which an edge is placed
 _CLEAR_END = 10.0  # nats
 _QUIETEST = 1e-7  # of the window's power: the noise assumed in a noise-free window
 
@@ -64,7 +65,7 @@ def _edges(
     band = measure_band(spectrum, length, noise, room, center)
     # A strong burst can spare SNR for a wider filter, which keeps its edges sharp.
     clear = size * (room[1] - room[0])
-    kept = min(size, round(max(band.width * size, min(band.energy / 8, clear), 16)))
+    kept = min(size, round(max(band.width * size, min(band.energy / 8, clear, _SHARPEST), 16)))
     count = fast_size(min(2 * kept, size))
     powers = power(zoom(spectrum, round(band.center * size), kept, count))
     inside = powers[: max(1, round(length * count / size))]

@@ -52,8 +52,9 @@ def _plateau(powers: Floats, known_noise: float) -> tuple[float, float, float, f
     # The band is a circle, and a signal may have been moved to straddle its ends.
     sums = running_sum(np.concatenate((powers, powers, powers)))
     total, best, center, width, span = sums[size], -np.inf, 0.0, 0.0, 16
+    first = 0
     while span < 0.9 * size:
-        first = strongest_run(sums[: size + span], span, span // 24)
+        first = strongest_run(sums[: size + span], span, span // 24, first)
         most = sums[first + span] - sums[first]
         # The floor keeps a strong signal's skirts from counting as its band.
         rest = max((total - most) / (size - span), 0.15 * most / span)

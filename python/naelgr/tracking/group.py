@@ -14,7 +14,7 @@ from .timing import Rhythm, count_slots, find_rhythms
 _REMEMBERED = 192  # pulses whose times are studied
 _ROUGHLY = 0.15  # of an interval
 _MOST_ADOPTED = 4  # in a row; more are a change of waveform
-_SETTLED = 12  # pulses, at which the timing is first studied
+SETTLED = 12  # pulses, at which the timing is first studied
 _LONGEST_WAIT = 128  # pulses between studies
 
 
@@ -59,7 +59,7 @@ class Group:
         self.trains: list[Train] = []
         self._ids = ids
         self._recent: deque[tuple[float, Train]] = deque(maxlen=_REMEMBERED)
-        self.count, self._studied, self._next_study = 0, 0, _SETTLED
+        self.count, self._studied, self._next_study = 0, 0, SETTLED
         self._time_error = self._tolerance = 0.0
         self._adopted = 0
 
@@ -87,7 +87,7 @@ class Group:
 
         A jittered train is due only roughly, so it takes nothing but strays that cover its looks.
         """
-        if self._adopted >= _MOST_ADOPTED or self.count < _SETTLED:
+        if self._adopted >= _MOST_ADOPTED:
             return None
         is_covered = is_stray and self.looks.fits_in(sight)
         for time in (sight.time, sight.time + sight.duration - self.looks.duration):

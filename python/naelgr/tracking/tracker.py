@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from ..burst import Fields
 from ..errors import in_range, positive
-from .group import Group, Train
+from .group import SETTLED, Group, Train
 from .library import Library
 from .looks import Sight, sight_of
 
@@ -50,7 +50,8 @@ class Tracker:
         group = self._nearest(sight)
         # A small group beside a large one may hold no more than its misreadings.
         count = group.count if group else 0
-        larger = [g for g in self._around(sight.frequency, sight.bandwidth) if g.count > 2 * count]
+        least = max(2 * count + 1, SETTLED)
+        larger = [g for g in self._around(sight.frequency, sight.bandwidth) if g.count >= least]
         for other in sorted(larger, key=lambda each: each.looks.unlikeness(sight)):
             if train := other.adopt(sight, is_stray=count < _FEW):
                 return train.emitter_id
