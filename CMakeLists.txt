@@ -27,6 +27,11 @@ if(imports_failed)
         "Run scripts/setup, then configure with -DPython3_EXECUTABLE=${CMAKE_SOURCE_DIR}/.venv/bin/python")
 endif()
 
+# numba would keep what it compiled for an unchanged file, though the functions that it calls are new.
+install(CODE "file(GLOB_RECURSE stale \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${package_dir}/*.nb[ic]\")
+    if(stale)
+        file(REMOVE \${stale})
+    endif()")
 install(DIRECTORY python/naelgr/ DESTINATION ${package_dir} FILES_MATCHING PATTERN "*.py" PATTERN "*.html"
     PATTERN "__pycache__" EXCLUDE PATTERN "grc" EXCLUDE PATTERN "models" EXCLUDE)
 install(DIRECTORY grc models DESTINATION ${package_dir})

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from gnuradio.naelgr.dsp import analytic, shift
+from gnuradio.naelgr.dsp import shift
+from gnuradio.naelgr.fourier import analytic
 from gnuradio.naelgr.imaging.cwd import choi_williams
 from gnuradio.naelgr.imaging.image import ImageRecipe
 from gnuradio.naelgr.imaging.window import burst_in_window

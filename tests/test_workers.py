@@ -1,3 +1,4 @@
+import multiprocessing
 import subprocess
 import sys
 
@@ -12,7 +13,7 @@ from gnuradio.naelgr.imaging.window import burst_in_window
 from gnuradio.naelgr.recognition.classifier import Stages
 from gnuradio.naelgr.recognition.team import Team
 from gnuradio.naelgr.waveforms import protocols
-from signals import RATE
+from signals import RATE, chirp
 
 
 @pytest.fixture
@@ -85,3 +86,16 @@ def test_a_record_reads_the_same_from_memory_as_from_its_pmt(rng):
     copies = [pmt.deserialize_str(pmt.serialize_str(record)) for record in records]
     assert len(records) == 12
     assert [fields_of(r, PDU_ONLY) for r in records] == [fields_of(c, PDU_ONLY) for c in copies]
+
+
+def test_a_long_burst_can_be_named_in_a_forked_child(recognizer):
+    samples = chirp(400_000)
+
+    def name_it():
+        assert recognizer.recognize(samples, RATE).modulation == "LFM"
+
+    name_it()
+    child = multiprocessing.get_context("fork").Process(target=name_it, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0

@@ -1,117 +1,18 @@
-"""Array types, FFTs and the compiler settings that every stage shares."""
+"""Array types, and the small operations that every stage shares."""
 
-import bisect
-import functools
 import math
-import threading
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
-import pyfftw
 from numpy.typing import NDArray
+
+from .compiling import compiled
 
 Samples = NDArray[np.complex64]
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Few distinct sizes, so that nearly every transform finds its plan already made. Beyond the
-# fastest cache, strides that are powers of two take twice as long as others.
-_FAST_SIZES = sorted(
-    [m << shift for m in (16, 18, 20, 21, 24, 25, 28, 30) for shift in range(10)]
-    + [m << shift for m in (125, 135, 147, 160, 175, 189, 210, 225) for shift in range(7, 26)]
-)
-_LARGE_PLAN = 1 << 15  # points
-_SHARED_PLAN = 1 << 18  # from which a second core repays its waking
 _SHIFT_STRIDE = 32
-# NaN and infinity keep their meaning; the rest lets loops vectorise.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
-_OPTIONS: dict[str, Any] = {"cache": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
-
-
-def compiled(function: Function) -> Function:
-    """Compile with numba, and cache on disk."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
-
-
-def inlined(function: Function) -> Function:
-    """As `compiled`, for the innermost calls: it spares counting references to their arrays."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
-
-
-def compiled_unlocked(function: Function) -> Function:
-    """As `compiled`, and run without the GIL. Handing that over costs more than a short call."""
-    return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
-
-
-def fast_size(least: float, multiple: int = 1) -> int:
-    """The smallest quick FFT size that holds `least` points, and that `multiple` divides."""
-    index = bisect.bisect_left(_FAST_SIZES, least)
-    while _FAST_SIZES[index] % multiple:
-        index += 1
-    return _FAST_SIZES[index]
-
-
-def new_plan(shape: tuple[int, ...], inverse: bool = False) -> pyfftw.FFTW:
-    """An unscaled FFT along the last axis, with buffers of its own. A large one works in place."""
-    points, source = math.prod(shape), pyfftw.empty_aligned(shape, np.complex64)
-    return pyfftw.FFTW(
-        source,
-        source if points > _LARGE_PLAN else pyfftw.empty_aligned(shape, np.complex64),
-        direction="FFTW_BACKWARD" if inverse else "FFTW_FORWARD",
-        flags=["FFTW_ESTIMATE"],  # measured plans would round differently from run to run
-        threads=2 if points > _SHARED_PLAN else 1,
-    )
-
-
-def _plan_of(thread: int, shape: tuple[int, ...], inverse: bool) -> pyfftw.FFTW:
-    return new_plan(shape, inverse)
-
-
-# Keyed by thread, since `threading.local` forgets between one call from GNU Radio and the next.
-_small_plan, _large_plan = (functools.lru_cache(kept)(_plan_of) for kept in (1024, 16))
-
-
-def plan(shape: tuple[int, ...], inverse: bool = False) -> pyfftw.FFTW:
-    """This thread's plan for `shape`. Its buffers hold only until the plan's next use."""
-    kept = _large_plan if math.prod(shape) > _LARGE_PLAN else _small_plan
-    return kept(threading.get_ident(), shape, inverse)
-
-
-def fft(values: NDArray[Any], size: int | None = None, inverse: bool = False) -> Samples:
-    """Unscaled FFT along the last axis, padded with zeros to `size`."""
-    count = values.shape[-1]
-    transform = plan((*values.shape[:-1], size or count), inverse)
-    buffer = transform.input_array
-    buffer[..., :count] = values
-    buffer[..., count:] = 0
-    transform.execute()
-    return cast(Samples, transform.output_array.copy())
-
-
-def filtered(samples: NDArray[Any], response: NDArray[Any]) -> Samples:
-    """Pass samples through a frequency response, given at the bins of a longer FFT."""
-    spectrum = fft(samples, len(response)) * response
-    return fft(spectrum, inverse=True)[: len(samples)] / np.float32(len(response))
-
-
-ANALYTIC_REACH = 256  # samples on each side that `analytic` draws on
-
-
-@functools.cache
-def _analytic_taps() -> Samples:
-    """A half-band low-pass filter, moved up to pass the positive frequencies alone."""
-    n = np.arange(-ANALYTIC_REACH, ANALYTIC_REACH + 1)
-    return (np.sinc(n / 2) * np.kaiser(len(n), 9) * 1j**n).astype(np.complex64)
-
-
-def analytic(real: NDArray[Any]) -> Samples:
-    """The analytic signal, by a filter of limited reach so that chunks join."""
-    padded = np.concatenate([real, np.zeros(ANALYTIC_REACH)], dtype=np.float32)
-    response = fft(_analytic_taps(), fast_size(len(real) + 2 * ANALYTIC_REACH))
-    return filtered(padded, response)[ANALYTIC_REACH:]
 
 
 @compiled

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from .dsp import Floats, compiled, inlined, running_sum
+from .compiling import compiled, inlined
+from .dsp import Floats, running_sum
 
 # Above this level over the noise, a burst's skirts and ringing stop counting as part of it.
 DYNAMIC_RANGE = 40.0

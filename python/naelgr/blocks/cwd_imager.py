@@ -17,7 +17,7 @@ from ..imaging.image import image_extent
 from ..imaging.imager import HISTORY, Imager
 from ..networks.model_file import ModelPath, read_card
 from ..recognition.team import BATCH
-from ..warm_up import warm_up_imaging
+from ..recognition.warm_up import warm_up_imaging
 from . import tags
 from .ledger import PDUS, StatusPort, StreamLedger
 from .pmts import Pmt, to_pmt, to_record

@@ -13,8 +13,8 @@ from ..errors import positive
 from ..recordings.emitters import EmitterList
 from ..tracking.library import read_library
 from ..tracking.looks import TRACKED_FIELDS
+from ..tracking.timing import warm_up_tracking
 from ..tracking.tracker import DEFAULT_TIMEOUT, Tracker
-from ..warm_up import warm_up_tracking
 from .ledger import PDUS
 from .pmts import chosen_fields, symbol, to_pmt, with_fields
 from .scheduler import Pdu, PduBlock

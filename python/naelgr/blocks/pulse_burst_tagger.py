@@ -19,7 +19,7 @@ from ..detection.tagger import Began, Ended, Mark, Tagger
 from ..dsp import Samples
 from ..errors import in_range, positive
 from ..fields import STREAM_ID
-from ..warm_up import warm_up_detection
+from ..recognition.warm_up import warm_up_detection
 from . import tags
 from .ledger import STATUS, StatusPort, StreamLedger
 from .pmts import Pmt, to_pmt

@@ -11,7 +11,7 @@ from ..imaging.window import checked_samples
 from ..labels import UNKNOWN
 from ..networks.model_file import ModelPath
 from ..recognition.comms import CommsClassifier, is_unnamed
-from ..warm_up import warm_up_comms
+from ..recognition.warm_up import warm_up_comms
 from .ledger import PDUS
 from .pmts import Pmt, array, chosen_fields, to_pmt, with_fields
 from .scheduler import Pdu, PduBlock

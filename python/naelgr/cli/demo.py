@@ -9,12 +9,9 @@ from gnuradio import blocks, gr
 
 from ..blocks.cwd_imager import cwd_imager
 from ..blocks.emitter_tracker import emitter_tracker
-from ..blocks.nael_classifier import nael_classifier
 from ..blocks.pmts import Pmt, fields_of
 from ..blocks.pulse_burst_tagger import pulse_burst_tagger
 from ..blocks.radar_source import radar_source
-from ..blocks.scf_classifier import scf_classifier
-from ..blocks.scheduler import PduBlock
 from ..burst import Fields
 from ..errors import in_range
 from ..fields import PDU_ONLY
@@ -25,7 +22,7 @@ from ..recordings.logs import readable_line
 from ..recordings.opening import open_recording
 from ..recordings.outputs import check_place
 from ..tracking.library import EXAMPLE_LIBRARY
-from . import options
+from .receiver import classifier_blocks
 from .running import Arguments
 
 _RATE = 10e6
@@ -57,14 +54,10 @@ def main(arguments: Arguments) -> int:
 def _play(arguments: Arguments, file: Path) -> tuple[list[Pmt], list[Fields], list[Fields]]:
     """The tags of the pulses sent, the records and the emitters. The samples go to the file."""
     source = radar_source(_RATE, snr_db=arguments.snr, pulses=arguments.pulses, seed=arguments.seed)
-    stages: list[PduBlock] = [nael_classifier(**options.model_settings(arguments))]
-    if not arguments.radar_only:
-        stages.append(scf_classifier(model=arguments.scf_model, device=arguments.device))
+    stages = classifier_blocks(arguments)
     tagger, imager = pulse_burst_tagger(_RATE, source=_SOURCE), cwd_imager(model=arguments.model)
-    tracker, copy = (
-        emitter_tracker(library=EXAMPLE_LIBRARY),
-        blocks.file_sink(gr.sizeof_gr_complex, str(file)),
-    )
+    tracker = emitter_tracker(library=EXAMPLE_LIBRARY)
+    copy = blocks.file_sink(gr.sizeof_gr_complex, str(file))
     truth, results = blocks.tag_debug(gr.sizeof_gr_complex, "", "sent"), blocks.message_debug()
     truth.set_display(False)
     truth.set_save_all(True)

@@ -17,7 +17,7 @@ from ..blocks.pulse_logger import pulse_logger
 from ..blocks.radar_source import radar_source
 from ..blocks.recording_source import recording_source
 from ..blocks.scf_classifier import scf_classifier
-from ..blocks.scheduler import finish_on_signals
+from ..blocks.scheduler import PduBlock, finish_on_signals
 from ..errors import InputError, in_range, positive
 from ..recordings.emitters import table_text
 from . import options
@@ -27,6 +27,14 @@ from .running import Arguments, complain
 _DEFAULT_RATE = 10e6
 _SIMULATED_PULSES_A_SECOND = 50
 _STATUS_SECONDS = 5.0
+
+
+def classifier_blocks(arguments: Arguments) -> list[PduBlock]:
+    """The one or two that the options ask for, in their order."""
+    stages: list[PduBlock] = [nael_classifier(**options.model_settings(arguments))]
+    if not arguments.radar_only:
+        stages.append(scf_classifier(model=arguments.scf_model, device=arguments.device))
+    return stages
 
 
 class Receiver(gr.top_block):
@@ -46,9 +54,7 @@ class Receiver(gr.top_block):
             rate = self._replay.recording.captures[0].sample_rate
 
         # The slow steps and the likely mistakes come first, so that the radio's clock is fresh.
-        stages: list[Any] = [nael_classifier(**options.model_settings(arguments))]
-        if not arguments.radar_only:
-            stages.append(scf_classifier(model=arguments.scf_model, device=arguments.device))
+        stages = classifier_blocks(arguments)
         self._tracker: emitter_tracker | None = None
         if arguments.emitters or arguments.library:
             self._tracker = emitter_tracker(

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..dsp import Floats, Integers, Samples, compiled, power, running_sum, shift
+from ..compiling import compiled
+from ..dsp import Floats, Integers, Samples, power, running_sum, shift
 from ..excess import break_even
 
 EDGE_REACH = 96  # samples that an edge may move

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, power
+from ..compiling import compiled
+from ..dsp import Floats, Samples, power
 from ..excess import truncated_level
 from .spectrogram import BINS, BLOCK_ROWS
 

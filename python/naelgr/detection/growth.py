@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, Integers, compiled
+from ..compiling import compiled
+from ..dsp import Floats, Integers
 from ..excess import DYNAMIC_RANGE, best_run, break_even
 from .scan import Box
 from .spectrogram import BINS

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..dsp import Floats, Integers, compiled
+from ..compiling import compiled
+from ..dsp import Floats, Integers
 from ..excess import best_run
 from .growth import by_bin, by_row
 from .scan import Box

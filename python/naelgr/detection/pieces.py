@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..dsp import Floats, Integers, compiled, compiled_unlocked
+from ..compiling import compiled, compiled_unlocked
+from ..dsp import Floats, Integers
 from .floor import NOISE
 from .growth import box_sum, grow, narrowed
 from .joining import DOUBTFUL, NOT_A_BURST, OWNER, box_of, join, overlap

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, compiled
+from ..compiling import compiled
+from ..dsp import Floats
 from ..excess import excess_evidence
 from .floor import NOISE
 from .spectrogram import BINS

@@ -6,7 +6,9 @@ noise sums like that many exponential variables.
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, new_plan
+from ..compiling import compiled
+from ..dsp import Floats, Samples
+from ..fourier import new_plan
 
 BINS = 64  # from -1/2 cycle a sample upward
 ROW = 64  # samples

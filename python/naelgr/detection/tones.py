@@ -7,7 +7,9 @@ so a pulse on a tone's own frequency survives.
 import numpy as np
 import scipy.ndimage
 
-from ..dsp import Floats, Samples, compiled, compiled_unlocked, fft, power, shift
+from ..compiling import compiled, compiled_unlocked
+from ..dsp import Floats, Samples, power, shift
+from ..fourier import fft
 from .spectrogram import BINS, BLOCK
 
 # A table of tones has a row for each, with these columns. The amplitude is the next block's.

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..dsp import Floats, Integers, compiled, compiled_unlocked
+from ..compiling import compiled, compiled_unlocked
+from ..dsp import Floats, Integers
 from .floor import LEVEL, ROWS_SEEN, follow_floor, follow_gain
 from .joining import AFTER, DOUBTFUL, FIRST, OWNER
 from .pieces import seed_threshold

@@ -40,9 +40,8 @@ def study_comms(classifier: Classifier, model: ModelPath, count: int, seed: int)
     for name, protocol in _PROTOCOLS.items():
         right, in_time = [], []
         for trial in trials.trials(name, protocol, count, seed):
-            answer = classifier.label([burst_in_window(trial.window, 1.0, classifier.card.image)])[
-                0
-            ]
+            burst = burst_in_window(trial.window, 1.0, classifier.card.image)
+            (answer,) = classifier.label([burst])
             right.append(trial.accepts(answer))
             if trial.symbol_rate:
                 error = answer["parameters"].get("symbol_rate", 0) / trial.symbol_rate - 1

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -38,11 +37,11 @@ def _branches(classifier: Classifier, trial: Trial) -> dict[str, Any]:
     images = [burst.image]
     (opinion,), prn_ms = _timed(lambda: runtime.propose(images))
     (arn_scores,), arn_ms = _timed(lambda: runtime.refine([opinion]))
-    quick, quick_fit_ms = _timed(lambda: classifier.decide(replace(burst), opinion, None))
-    deep, deep_fit_ms = _timed(lambda: classifier.decide(replace(burst), opinion, arn_scores))
+    quick, quick_fit_ms = _timed(lambda: classifier.decide(burst, opinion, None))
+    deep, deep_fit_ms = _timed(lambda: classifier.decide(burst, opinion, arn_scores))
     prn, arn = classifier.shares(opinion, None), classifier.shares(opinion, arn_scores)
     arn_ran = classifier.distrusts(opinion)
-    answer = classifier.with_comms(replace(burst), deep if arn_ran else quick)
+    answer = classifier.with_comms(burst, deep if arn_ran else quick)
     return {
         "truth": trial.pulse.label,
         "answer": answer["modulation"],

@@ -14,9 +14,9 @@ from ..labels import COMMS_LABELS, PAPER_LABELS, UNKNOWN
 from ..networks.model_file import ModelPath
 from ..recognition.analysis import label_span
 from ..recognition.classifier import Classifier
+from ..recognition.warm_up import warm_up_classifier
 from ..recordings.recording import Recording
 from ..training.own_data import labelled_spans
-from ..warm_up import warm_up_classifier
 from ..waveforms.protocols import stream
 from . import gates, trials
 from .cued import Table, run_branches

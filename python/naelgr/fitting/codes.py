@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, compiled_unlocked, fast_size, fft, power
+from ..compiling import compiled, compiled_unlocked
+from ..dsp import Floats, Samples, power
+from ..fourier import fast_size, fft
 from ..waveforms import phases, pulses
 from . import seeds, templates
-from .correlate import TONE_REACH, as_steps, integrate, span_of
+from .carrier import TONE_REACH
+from .correlate import as_steps, integrate, span_of
 from .frame import Fit, Frame
 from .prior import Prior, carrier_cost, choice_cost, edge_cost
 from .seeds import Seeds

@@ -7,7 +7,9 @@ import numpy as np
 import scipy.linalg
 from numpy.polynomial import legendre
 
-from ..dsp import Floats, Integers, Samples, compiled, fast_size, fft, phasor, power
+from ..compiling import compiled
+from ..dsp import Floats, Integers, Samples, phasor, power
+from ..fourier import fast_size, fft
 from .correlate import span_of
 from .frame import Fit, Frame
 from .prior import carrier_cost

@@ -4,9 +4,10 @@ import bisect
 import math
 from typing import Any, NamedTuple
 
-from ..dsp import Samples, compiled, fast_size, fft
+from ..compiling import compiled
+from ..dsp import Samples
 from ..excess import excess_evidence
-from ..imaging.band import zoom
+from ..fourier import fast_size, fft, zoom
 from .prior import Prior, search_cost
 
 _MISMATCH = 1 / 800  # of a burst's energy counts as noise: echoes, phase noise and filters

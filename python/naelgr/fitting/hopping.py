@@ -5,7 +5,9 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, Integers, Samples, compiled, compiled_unlocked, fast_size, plan
+from ..compiling import compiled, compiled_unlocked
+from ..dsp import Floats, Integers, Samples
+from ..fourier import fast_size, plan
 from ..waveforms import phases, pulses
 from . import templates
 from .correlate import span_of

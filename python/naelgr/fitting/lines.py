@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Floats, Integers, Samples, compiled, fast_size, largest, plan, vertex
+from ..compiling import compiled
+from ..dsp import Floats, Integers, Samples, largest, vertex
+from ..fourier import fast_size, plan
 from .correlate import cis, span_of
 from .frame import Frame
 

@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, fast_size, fft, phasor, power, vertex
+from ..compiling import compiled
+from ..dsp import Floats, Samples, phasor, power, vertex
+from ..fourier import fast_size, fft
 from .correlate import span_of
 from .frame import Frame, Sighting
 

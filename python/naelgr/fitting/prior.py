@@ -6,7 +6,7 @@ Throughout the fit, time is a share of the analysed window and frequency is in c
 import math
 from typing import NamedTuple
 
-from ..dsp import compiled
+from ..compiling import compiled
 
 USUAL_SHARE = 0.75  # of the prior, given to the NAEL paper's parameter ranges
 

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, compiled, inlined
+from ..compiling import compiled, inlined
+from ..dsp import Floats
 from .lines import Lines
 from .prior import Prior, beyond
 

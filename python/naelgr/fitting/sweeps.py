@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, compiled_unlocked, fast_size, fft, power
+from ..compiling import compiled, compiled_unlocked
+from ..dsp import Floats, Samples, power
+from ..fourier import fast_size, fft
 from . import seeds, templates
 from .frame import Fit, Frame
 from .prior import Prior, carrier_cost, search_cost, sweep_cost

@@ -2,17 +2,10 @@
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled
-from .correlate import (
-    GROUPS,
-    PARTIAL_SIZE,
-    accumulate,
-    best_tone,
-    cis,
-    correlate_steps,
-    integrate,
-    span_of,
-)
+from ..compiling import compiled
+from ..dsp import Floats, Samples
+from .carrier import GROUPS, PARTIAL_SIZE, best_tone
+from .correlate import accumulate, cis, correlate_steps, integrate, span_of
 from .prior import Prior, carrier_cost, edge_cost
 
 # Kinds of waveform. The quadratic ones have the phase PHASE + RATE / 2 * (t - VERTEX)², in cycles.

@@ -1,11 +1,12 @@
-"""Measure the band that a burst occupies, and zoom to it."""
+"""Measure the band that a burst occupies."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, plan, running_sum
+from ..compiling import compiled
+from ..dsp import Floats, Samples, running_sum
 from ..excess import DYNAMIC_RANGE, STRETCH, excess_evidence, holds_more, strongest_run
 
 _USUAL_WIDEST = 0.45  # of the sample rate; a wider band has to be seen to be believed
@@ -47,34 +48,6 @@ def measure_band(
     if center is None:
         center = (first + (low + high - 1) / 2) / size
     return Band(center, (high - low) / size, energy)
-
-
-def zoom(spectrum: Samples, center_bin: int, kept: int, size: int, gain: float = 1.0) -> Samples:
-    """`size` samples over the FFT's whole span, from its `kept` bins about `center_bin`."""
-    transform = plan((size,), inverse=True)
-    _select(spectrum, center_bin, min(kept, size, len(spectrum)), gain, transform.input_array)
-    transform.execute()
-    zoomed: Samples = transform.output_array.copy()
-    return zoomed
-
-
-@compiled
-def _select(spectrum: Samples, center_bin: int, kept: int, gain: float, out: Samples) -> None:
-    below, above = kept // 2, kept - kept // 2
-    _copy_around(spectrum, center_bin, gain, out[:above])
-    out[above : out.size - below] = 0
-    _copy_around(spectrum, center_bin - below, gain, out[out.size - below :])
-
-
-@compiled
-def _copy_around(spectrum: Samples, first: int, gain: float, out: Samples) -> None:
-    """Bins from `first` on, round the end of the spectrum."""
-    head, scale = spectrum[first % spectrum.size :], np.float32(gain / spectrum.size)
-    tail = out[min(head.size, out.size) :]
-    for n in range(out.size - tail.size):
-        out[n] = complex(head[n].real * scale, head[n].imag * scale)
-    for n in range(tail.size):
-        tail[n] = complex(spectrum[n].real * scale, spectrum[n].imag * scale)
 
 
 @compiled

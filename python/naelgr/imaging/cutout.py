@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Samples, compiled, fast_size, plan, shift
+from ..compiling import compiled
+from ..dsp import Samples, shift
+from ..fourier import fast_size, plan
 from .band import Band
 from .locate import Place
 

@@ -4,7 +4,9 @@ import functools
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, plan
+from ..compiling import compiled
+from ..dsp import Floats, Samples
+from ..fourier import plan
 
 
 def choi_williams(samples: Samples, rows: int, columns: int, sigma: float) -> Floats:

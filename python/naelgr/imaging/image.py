@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..burst import Fields
-from ..dsp import Floats, Samples, compiled, fast_size, fft, largest
+from ..compiling import compiled
+from ..dsp import Floats, Samples, largest
 from ..errors import InputError, in_range, positive
-from .band import Band, measure_band, zoom
+from ..fourier import fast_size, fft, zoom
+from .band import Band, measure_band
 from .cwd import choi_williams
 from .locate import Place
 

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, fast_size, fft, largest, plan, power
+from ..compiling import compiled
+from ..dsp import Floats, Samples, largest, power
 from ..excess import excess_evidence, find_edges, truncated_level
-from .band import measure_band, zoom
+from ..fourier import fast_size, fft, plan, zoom
+from .band import measure_band
 
 _EDGE_DOUBT = 2.5  # nats
 _CLEAR_EVIDENCE = 35.0  # nats

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from ..burst import Burst
 from ..detection.events import LONGEST_BURST
-from ..dsp import Samples, analytic, largest, power
+from ..dsp import Samples, largest, power
 from ..errors import InputError, in_range, positive
+from ..fourier import analytic
 from .cutout import channel_for
 from .image import ImageRecipe, band_and_image
 from .imager import cut_burst

@@ -49,28 +49,20 @@ def spectrogram(recording: Recording, bursts: NDArray[Any]) -> Figure:
         levels, "gray", aspect="auto", origin="lower", extent=extent, vmin=floor - 2, vmax=top
     )
     captures = np.searchsorted([c.start for c in recording.captures], bursts["start"], "right") - 1
-    tunings, rates = np.array([(c.frequency, c.sample_rate) for c in recording.captures])[
-        captures
-    ].T
+    settings = np.array([(c.frequency, c.sample_rate) for c in recording.captures])
+    tunings, rates = settings[captures].T
     middle = (tuning + (bursts["frequency"] - tunings) * rate / rates) / 1e6
     reach = np.maximum(bursts["bandwidth"] / rates, 0.01) * rate / 2e6
-    left, right, low, high = (
-        bursts["start"] / rate,
-        bursts["end"] / rate,
-        middle - reach,
-        middle + reach,
-    )
-    boxes = np.array(
-        [[left, low], [right, low], [right, high], [left, high], [left, low]]
-    ).transpose(2, 0, 1)
+    left, right = bursts["start"] / rate, bursts["end"] / rate
+    low, high = middle - reach, middle + reach
+    corners = [[left, low], [right, low], [right, high], [left, high], [left, low]]
+    boxes = np.array(corners).transpose(2, 0, 1)
     legend = []
     for number, label in enumerate(np.unique(bursts["label"])):
         own, colour = bursts["label"] == label, colormaps["tab20"]((2 * number + number // 10) % 20)
         # Boxes that would fall on the same pixels are drawn once.
-        pixels = np.rint(boxes[own][:, (0, 2)] * (_COLUMNS / extent[1], 400e6 / rate)).reshape(
-            -1, 4
-        )
-        distinct = boxes[own][np.unique(pixels, axis=0, return_index=True)[1]]
+        pixels = np.rint(boxes[own][:, (0, 2)] * (_COLUMNS / extent[1], 400e6 / rate))
+        distinct = boxes[own][np.unique(pixels.reshape(-1, 4), axis=0, return_index=True)[1]]
         axes.add_collection(LineCollection(list(distinct), colors=colour, linewidths=1))
         legend.append(
             Line2D([], [], color=colour, label=f"{label} ({own.sum():,})".replace("$", r"\$"))

@@ -1,6 +1,7 @@
 """Label bursts in other processes as well as this one, since Python's threads share one core."""
 
 import logging
+import os
 import socket
 import subprocess
 import sys
@@ -13,8 +14,8 @@ from typing import Any, TypeVar
 import numba
 
 from ..burst import Burst, Fields
-from ..warm_up import warm_up_classifier
 from .classifier import Classifier, Stages
+from .warm_up import warm_up_classifier
 
 BATCH = 8  # bursts. The answers to a few must fit a socket's buffer
 DEFAULT_WORKERS = 1 if numba.config.NUMBA_DEFAULT_NUM_THREADS > 1 else 0  # type: ignore[attr-defined]
@@ -103,7 +104,7 @@ _shared: dict[tuple[object, ...], _Worker] = {}
 
 
 def _shared_worker(stages: Stages, number: int) -> _Worker:
-    key = stages, stages.version(), number
+    key = os.getpid(), stages, stages.version(), number
     if key not in _shared or _shared[key].has_ended:
         _shared[key] = _Worker(stages)
     return _shared[key]

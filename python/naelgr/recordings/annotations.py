@@ -129,11 +129,8 @@ class AnnotationLog:
         listed = old.get("core:extensions")
         extensions = {each["name"]: each for each in listed} if isinstance(listed, list) else {}
         for section in (header, *captures, *annotations):
-            for name in {key.partition(":")[0] for key in section} - {
-                "core",
-                "naelgr",
-                *extensions,
-            }:
+            used = {key.partition(":")[0] for key in section}
+            for name in used - {"core", "naelgr", *extensions}:
                 extensions[name] = {"name": name, "version": "0.0.0", "optional": True}
         header["core:extensions"] = [*(extensions | {"naelgr": _EXTENSION}).values()]
         return {"global": header, "captures": captures}

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..dsp import ANALYTIC_REACH, Samples, analytic
+from ..dsp import Samples
 from ..errors import InputError
+from ..fourier import ANALYTIC_REACH, analytic
 
 log = logging.getLogger("naelgr")
 

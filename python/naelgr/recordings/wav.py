@@ -24,9 +24,7 @@ def open_wav(path: Path, channel: int | None) -> Recording:
         raise InputError(f"{path} has no channel {channel}: the last is {info.channels - 1}")
 
     def load(first: int, count: int) -> NDArray[Any]:
-        frames: NDArray[Any] = soundfile.read(path, count, first, dtype="float32", always_2d=True)[
-            0
-        ]
+        frames, _ = soundfile.read(path, count, first, dtype="float32", always_2d=True)
         return frames[:, channel or 0] if is_real else frames.view(np.complex64)[:, 0]
 
     return Recording(path, [Capture(0, info.frames, load, info.samplerate)], is_real)

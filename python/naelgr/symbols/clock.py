@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, fast_size, fft, power, running_sum, vertex
-from ..imaging.band import zoom
+from ..compiling import compiled
+from ..dsp import Floats, Samples, power, running_sum, vertex
+from ..fourier import fast_size, fft, zoom
 from ..waveforms.comms import root_raised_cosine
 from .spectrum import Occupancy, occupancy
 

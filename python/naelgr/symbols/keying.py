@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Samples, fast_size, fft, phasor, power
+from ..dsp import Samples, phasor, power
+from ..fourier import fast_size, fft
 from ..labels import COMMS_LABELS
 from ..waveforms.comms import SYMMETRY, constellation
 from .clock import Symbols, recover_symbols

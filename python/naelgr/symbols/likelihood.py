@@ -11,16 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.special
 
-from ..dsp import (
-    Floats,
-    Samples,
-    compiled,
-    compiled_unlocked,
-    fast_size,
-    fft,
-    phasor,
-    power,
-)
+from ..compiling import compiled, compiled_unlocked
+from ..dsp import Floats, Samples, phasor, power
+from ..fourier import fast_size, fft
 from ..waveforms.comms import SYMMETRY, constellation
 
 _RADII, _ANGLES, _FARTHEST = 96, 32, 3.0  # a table spans half of a constellation's sector

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Floats, Samples, compiled, fast_size, fft, power, running_sum
+from ..compiling import compiled
+from ..dsp import Floats, Samples, power, running_sum
 from ..excess import strongest_run
+from ..fourier import fast_size, fft
 
 
 class Occupancy(NamedTuple):

@@ -1,11 +1,13 @@
 """Find the trains in the arrival times of pulses that look alike."""
 
+import functools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Floats, Integers, compiled
+from ..compiling import compiled
+from ..dsp import Floats, Integers
 
 _STEADY = 0.02  # of the interval: less spread than this is one train, and no stagger
 _LEAST_IN_A_STRAND = 6
@@ -58,6 +60,13 @@ def find_rhythms(times: Floats, tolerance: float) -> list[Rhythm]:
     if len(rest) >= max(2 * _LEAST_IN_A_STRAND, len(times) / 6) and others.kind:
         return [*rhythms, others]
     return rhythms
+
+
+@functools.cache
+def warm_up_tracking() -> None:
+    """Have numba load the search now, and not on a live pulse."""
+    find_rhythms(np.cumsum(np.resize([1.0, 1.3], 20)), 1e-3)
+    count_slots(np.zeros(2), 1.0)
 
 
 def _strand_train(times: Floats, members: Integers, frame: float, tolerance: float) -> Rhythm:

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..dsp import Samples, fast_size, filtered, phasor, power, shift
+from ..dsp import Samples, phasor, power, shift
+from ..fourier import fast_size, filtered
 from .pulses import log_uniform
 
 

@@ -6,7 +6,8 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from ..dsp import Floats, Samples, fast_size, fft, phasor
+from ..dsp import Floats, Samples, phasor
+from ..fourier import fast_size, fft
 from .channel import unit_power
 from .pulses import log_uniform
 

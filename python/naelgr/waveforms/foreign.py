@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..dsp import Floats, Samples, fast_size, fft, filtered, phasor
+from ..dsp import Floats, Samples, phasor
+from ..fourier import fast_size, fft, filtered
 from .channel import noise, unit_power
 from .comms import modulated
 from .pulses import pick

@@ -4,23 +4,22 @@ import functools
 
 import numpy as np
 
-from .buffer import SlidingBuffer
-from .burst import Burst
-from .detection.tagger import Ended, Tagger
-from .dsp import Samples, shift
-from .imaging.image import ImageRecipe
-from .imaging.imager import Imager
-from .imaging.window import burst_in_window
-from .labels import RADAR_LABELS
-from .recognition.classifier import Classifier
-from .recognition.comms import CommsClassifier
-from .recognition.evidence import weigh
-from .recognition.measurements import sighting_of
-from .symbols.likelihood import fill_tables
-from .tracking.timing import count_slots, find_rhythms
-from .waveforms import channel
-from .waveforms.comms import modulated, random_symbols
-from .waveforms.pulses import paper_pulse, swept
+from ..buffer import SlidingBuffer
+from ..burst import Burst
+from ..detection.tagger import Ended, Tagger
+from ..dsp import Samples, shift
+from ..imaging.image import ImageRecipe
+from ..imaging.imager import Imager
+from ..imaging.window import burst_in_window
+from ..labels import RADAR_LABELS
+from ..symbols.likelihood import fill_tables
+from ..waveforms import channel
+from ..waveforms.comms import modulated, random_symbols
+from ..waveforms.pulses import paper_pulse, swept
+from .classifier import Classifier
+from .comms import CommsClassifier
+from .evidence import weigh
+from .measurements import sighting_of
 
 
 @functools.cache
@@ -75,10 +74,3 @@ def warm_up_comms(classifier: CommsClassifier) -> None:
     samples = channel.in_noise(modulated(random_symbols("QPSK", rng, 600), 4, 0.3), rng, 10, 0, 0)
     classifier.label(Burst({"sample_rate": 1.0}, samples))
     fill_tables()
-
-
-@functools.cache
-def warm_up_tracking() -> None:
-    """Ready the search for rhythms."""
-    find_rhythms(np.cumsum(np.resize([1.0, 1.3], 20)), 1e-3)
-    count_slots(np.zeros(2), 1.0)
