@@ -12,7 +12,7 @@ parameters:
 - {id: snr_db, label: SNR (dB), dtype: real, default: '0'}
 - {id: noise_db, label: Noise Power (dBFS), dtype: real, default: '-40', hide: part}
 - {id: spacing, label: Spacing (samples), dtype: int, default: '16000'}
-- {id: pulses, label: Pulses, dtype: int, default: '0', hide: "${ 'none' if pulses else 'part' }"}
+- {id: pulses, label: "Pulses (0: no end)", dtype: int, default: '75'}
 - {id: seed, label: Seed, dtype: int, default: '0', hide: part}
 
 outputs:
@@ -44,7 +44,7 @@ templates:
   - set_spacing(${spacing})
 
 documentation: |-
-  Simulates radars, so that the module can be tried without a radio. Each modulation has one emitter with its own waveform and frequency, and the emitters take turns. Add a Throttle to play in real time.
+  Simulates radars, so that the module can be tried without a radio. Each modulation has one emitter with its own waveform and frequency, and the emitters take turns. It plays as fast as it is read, so with no end it needs a Throttle.
 
   Output: complex samples. A sent tag on each pulse's first sample says what it is.
 

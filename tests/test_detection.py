@@ -105,6 +105,13 @@ def test_a_costas_pulse_is_one_burst_and_close_pulses_are_two():
             )
 
 
+@pytest.mark.parametrize("gap", [-30, 0, 10, 30, 60, 100])
+def test_a_short_pulse_on_the_heels_of_a_chirp_is_its_own_burst(gap):
+    late = 30_500 + gap
+    placed = (30_000, chirp(500, 0.2), -0.25, 10), (late, code("Barker", 260, 13), 0.1, 8)
+    assert_spans(stream(60_000, *placed), [(30_000, 30_500), (late, late + 260)], within=50)
+
+
 @pytest.mark.parametrize("faded", range(6))
 @pytest.mark.parametrize("snr_db", [3, 15])
 def test_a_hop_that_echoes_have_faded_stays_in_its_pulse(faded, snr_db):

@@ -19,6 +19,7 @@ SUMMARY = {
     "duration": 12e-6,
     "pri": 1e-3,
     "pri_kind": "fixed",
+    "pri_levels": [],
 }
 
 
@@ -77,6 +78,12 @@ def test_a_stagger_stays_one_train_from_its_first_pulse(levels, seed):
     assert sum(each["emitter_id"] == summary["emitter_id"] for each in pulses) > 0.98 * len(pulses)
 
 
+def test_a_stagger_that_loses_every_sixth_pulse_is_still_one():
+    times = np.cumsum(np.resize([1.3e-3, 1.7e-3, 1.5e-3], 200))
+    (summary,) = tracked([pulse(time) for n, time in enumerate(times) if n % 6 != 4])
+    assert summary["pri_levels"] == pytest.approx([1.3e-3, 1.7e-3, 1.5e-3])
+
+
 def test_stray_hops_of_a_wide_emitter_make_no_train_but_a_rhythm_in_its_band_does(rng):
     wide = train(rng, [5e-3], modulation="Costas", bandwidth=4e6)
     narrow = {"modulation": "CW", "bandwidth": 5e4, "duration": 2e-5}
@@ -130,6 +137,10 @@ def identified(folder, text, encoding="utf-8"):
         ("duration: 10 µs .. 15 µs", True),
         ("duration: {min: 13us, max: 1ms}", False),
         ("pri: 1.04 ms ± 5%", True),
+        ("pri: 1000 usec", True),
+        ("PRF: 1 kHz", True),
+        ("prf: 1.1 to 2 kHz", False),
+        ("pri_levels: [0.5 ms, 1.5 ms]", False),
         ("sweep: 2M", True),
         ("modulation: [lfm, NLFM]", True),
         ("pri_kind: jittered", False),
@@ -140,6 +151,21 @@ def test_conditions_as_people_type_them(tmp_path, condition, matches):
     assert identified(tmp_path, f"- name: NO\n  {condition}\n")["name"] == (
         "NO" if matches else None
     )
+
+
+@pytest.mark.parametrize(
+    ("levels", "name"),
+    [("[1.7 ms, 1.5 ms, 1.3 ms]", "S"), ("1.3, 1.7, 1.5 ms", "S"), ("[1.3ms, 1.7ms]", None)],
+)
+def test_a_stagger_is_matched_by_its_levels(tmp_path, levels, name):
+    (tmp_path / "library.yml").write_text(f"- name: S\n  pri_levels: {levels}\n")
+    stagger = SUMMARY | {"pri_levels": [1.3e-3, 1.71e-3, 1.5e-3]}
+    assert read_library(tmp_path / "library.yml").identify(stagger)["name"] == name
+
+
+def test_a_time_that_has_surely_lost_its_unit_is_pointed_out(tmp_path, caplog):
+    assert identified(tmp_path, "- name: Bare\n  duration: 12\n")["name"] is None
+    assert "entry 'Bare', field 'duration': with no unit, 12 is in seconds" in caplog.text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

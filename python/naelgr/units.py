@@ -26,7 +26,7 @@ def hertz(text: str) -> float:
 
 def seconds(text: str) -> float:
     """Read a duration: `0.5`, `20 us`, `10min`."""
-    match = re.fullmatch(_NUMBER + r"(\S*)\s*", text.lower().replace("μ", "µ"))
+    match = re.fullmatch(_NUMBER + r"(\S*?)(?:(?<=s)ecs?)?\s*", text.lower().replace("μ", "µ"))
     if not match or match[2] not in _SECONDS:
         raise InputError(f"{text!r} is not a duration, such as 0.5, 20us or 10min")
     return float(match[1].replace("_", "")) * _SECONDS[match[2]]
@@ -34,6 +34,12 @@ def seconds(text: str) -> float:
 
 def with_prefix(value: float, unit: str, digits: int = 4) -> str:
     """`value` with an SI prefix, such as `1.250 MHz`."""
+    value = float(f"{value:.{digits}g}")  # which may reach the next prefix
     thousands = max(-3, min(3, math.floor(math.log10(abs(value)) / 3))) if value else 0
     prefix = ("n", "µ", "m", "", "k", "M", "G")[thousands + 3]
     return f"{value / 1000.0**thousands:#.{digits}g} {prefix}{unit}"
+
+
+def frequency_text(value: float) -> str:
+    """In MHz to 100 Hz, so that a column lines up; in kHz where that would say too little."""
+    return f"{value / 1e3:.3f} kHz" if abs(value) < 2e4 else f"{value / 1e6:.4f} MHz"

@@ -24,8 +24,8 @@ class recording_source(Pinned, gr.sync_block):
     def __init__(
         self,
         path: str | os.PathLike[str],
-        *,
         sample_rate: float | None = None,
+        *,
         center_frequency: float | None = None,
         format: str | None = None,
         channel: int | None = None,

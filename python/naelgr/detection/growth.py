@@ -16,8 +16,9 @@ from .spectrogram import BINS
 
 _GIVE_UP = 9.0  # nats below the best
 _PATH_GIVE_UP = 12.0
-_PLAIN_PATH = 40.0  # nats, at which further hops would have shown
-_APART, _OWN_ROWS = 3, 7  # the bins between two bursts, and the rows of the shorter
+_PLAIN_PATH = 40.0  # nats, at which what follows a leap can be judged
+_APART = 3  # bins between two bursts
+_OWN_ROWS = 7  # a tone this long can be joined to its pulse later, if it is a hop
 _PATH_NEEDS = 4.0  # nats that a path must gain to count
 # What a path pays a row, in nats: minus the log of how likely each move is.
 _STAY, _DRIFT, _SLEW, _HOP = 0.25, 1.7, 3.0, 6.0
@@ -105,26 +106,17 @@ def grow(cells: Floats, seed: Box, rough: bool) -> tuple[Box, Box, float]:
 
     A `rough` seed may hold noise at its edges, and is allowed to shrink.
     """
-    core = _grow_plainly(cells, seed, rough)
-    box, gained, hops = _grow_by_paths(cells, core, _HOP)
-    # No waveform hops just once: that is one burst starting as another ends.
-    if hops == 1 and gained > _PLAIN_PATH and box[0] > 0 and box[1] < cells.shape[0] - 2:
-        box, gained, _ = _grow_by_paths(cells, core, 1e20)
-    return box, core, gained
-
-
-@compiled
-def _grow_by_paths(cells: Floats, box: Box, hop_cost: float) -> tuple[Box, float, int]:
-    gained, hops = 0.0, 0
+    box = core = _grow_plainly(cells, seed, rough)
+    gained = 0.0
     for _ in range(4):
         before = box
         for forward in (True, False):
-            box, gain, more = _follow_path(cells, box, forward, hop_cost)
-            gained, hops = gained + gain, hops + more
+            box, gain = _follow_path(cells, box, forward)
+            gained += gain
         if box == before:
             break
         box = _grow_plainly(cells, box, False)
-    return box, gained, hops
+    return box, core, gained
 
 
 @compiled
@@ -173,10 +165,10 @@ def _keys_with(cells: Floats, box: Box, free: Floats) -> bool:
 
 
 @compiled
-def _follow_path(cells: Floats, box: Box, forward: bool, hop_cost: float) -> tuple[Box, float, int]:
+def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
     """Follow a sweep or a hop out of one end of the box, by the Viterbi algorithm.
 
-    Returns the box, the nats gained, and 1 for a lone leap to a band well apart, 2 for other hops.
+    Returns the box, and the nats gained.
     """
     first, after, low, high = box
     row_power = box_sum(cells, box) / (after - first) - (high - low)
@@ -203,7 +195,7 @@ def _follow_path(cells: Floats, box: Box, forward: bool, hop_cost: float) -> tup
         row = cells[index]
         _mark_foreign(cells, index, busy, (low, high), free, True)
         last, now = scores[step], scores[step + 1]
-        hop, peak = peaks[step] - hop_cost, -math.inf
+        hop, peak = peaks[step] - _HOP, -math.inf
         for n in range(BINS - 1):
             drift, slew = max(last[n + 1], last[n + 3]), max(last[n], last[n + 4])
             arrival = max(last[n + 2] - _STAY, drift - _DRIFT, slew - _SLEW, hop)
@@ -215,37 +207,52 @@ def _follow_path(cells: Floats, box: Box, forward: bool, hop_cost: float) -> tup
         elif peak < peaks[taken] - _PATH_GIVE_UP:
             break
     if peaks[taken] < _PATH_NEEDS:
-        return box, 0.0, 0
+        return box, 0.0
 
     place = scores[taken].argmax()
     places = np.empty(taken + 1, np.int64)
     for step in range(taken, 0, -1):
         places[step] = place
-        low, high = min(low, place - 2), max(high, place)
         last = scores[step - 1]
-        best, came_from = peaks[step - 1] - hop_cost, last.argmax()
+        best, came_from = peaks[step - 1] - _HOP, last.argmax()
         for move, cost in ((0, _STAY), (-1, _DRIFT), (1, _DRIFT), (-2, _SLEW), (2, _SLEW)):
             if last[place + move] - cost > best:
                 best, came_from = last[place + move] - cost, place + move
         place = came_from
-    places[0] = place
-    rows = (first, after + taken) if forward else (first - taken, after)
-    return (rows[0], rows[1], low, high), float(peaks[taken]), _count_hops(places, box)
+    lowest, highest = low, high
+    # A burst that runs out of the window may be one of long hops, of which only two show.
+    reaches = first - taken * (not forward), after + taken * forward
+    is_whole = reaches[0] > 0 and reaches[1] < cells.shape[0] - 2
+    for step in range(1, taken + 1):
+        later = places[step:]
+        is_apart = later.min() - 2 >= highest + _APART or later.max() <= lowest - _APART
+        if is_apart and is_whole and peaks[taken] - peaks[step - 1] > _PLAIN_PATH:
+            so_far = first - (step - 1) * (not forward), after + (step - 1) * forward
+            if not _is_hop(cells, (so_far[0], so_far[1], lowest, highest), later, forward):
+                return (so_far[0], so_far[1], lowest, highest), float(peaks[step - 1])
+        lowest, highest = min(lowest, places[step] - 2), max(highest, places[step])
+    return (reaches[0], reaches[1], lowest, highest), float(peaks[taken])
 
 
 @compiled
-def _count_hops(places: Integers, box: Box) -> int:
-    """A path's hops within a band that it keeps to count for nothing."""
-    low, high = box[2], box[3]
-    for step in range(1, places.size):
-        if places[step] - 2 >= high + _APART or places[step] <= low - _APART:
-            later = places[step:]
-            is_apart = later.min() - 2 >= high + _APART or later.max() <= low - _APART
-            return 1 if is_apart and later.size >= _OWN_ROWS and not _hops_about(later) else 2
-        low, high = min(low, places[step] - 2), max(high, places[step])
-    return 0
+def _is_hop(cells: Floats, box: Box, later: Integers, forward: bool) -> bool:
+    """Whether a leap is the burst's own, and not another's start. Hops are alike in all ways."""
+    own = cells[box[0] : box[1], box[2] : box[3]]
+    tones = np.array([(row[1:] + row[:-1]).argmax() for row in own]) + box[2] + 2
+    before, after = _run_length(tones[::-1].copy() if forward else tones), _run_length(later)
+    if abs(before - after) > 1 + min(before, after) // 4:
+        return False
+    if before >= len(tones) - 1 and after >= len(later) - 1:  # no waveform hops just once
+        return after < _OWN_ROWS
+    gap = max(later.min() - tones.max(), tones.min() - later.max())
+    steps = np.concatenate((np.diff(tones), np.diff(later)))
+    return bool(np.abs(steps).max() > 0.6 * gap)
 
 
 @compiled
-def _hops_about(places: Integers) -> bool:
-    return places.size > 1 and bool(np.abs(np.diff(places)).max() > 4)
+def _run_length(tones: Integers) -> int:
+    """For how many rows the first tone lasts. The very first may still hold another."""
+    count = min(2, len(tones))
+    while count < len(tones) and abs(tones[count] - tones[1]) <= 1:
+        count += 1
+    return count

@@ -1,5 +1,6 @@
 """The viewer's Qt widget."""
 
+import html
 from collections import deque
 from collections.abc import Callable, Iterable
 
@@ -14,6 +15,7 @@ from ..dsp import Floats
 from ..recordings.emitters import COLUMNS, table_row
 from ..recordings.logs import readable_line
 
+_GATE_NOTES = {True: "  The deep network, ARN, ran", False: "  The deep network, ARN, did not run"}
 _MOST_ROWS = 100
 _MAP_OPACITY = 110  # of 255
 
@@ -34,8 +36,9 @@ class Panel(QtWidgets.QWidget):
         self.gradient_map = pyqtgraph.ImageItem(axisOrder="row-major")
         self.dots = pyqtgraph.ScatterPlotItem(size=6, pen=None)
         self._pulse_plot = _plot(
-            "Latest pulse, with NAN's gradient map in cyan", self.image, self.gradient_map
+            "Latest pulse; cyan is where the network looked", self.image, self.gradient_map
         )
+        self.legend = QtWidgets.QLabel(alignment=QtCore.Qt.AlignRight, wordWrap=True)
         self.table = QtWidgets.QTableWidget(0, len(COLUMNS))
         self.table.setHorizontalHeaderLabels(COLUMNS)
         self.table.setEditTriggers(QtWidgets.QAbstractItemView.NoEditTriggers)
@@ -45,20 +48,23 @@ class Panel(QtWidgets.QWidget):
         layout = QtWidgets.QGridLayout(self)
         layout.addWidget(self.caption, 0, 0, 1, 2)
         layout.addWidget(self._pulse_plot, 1, 0)
-        layout.addWidget(_plot("Recent pulses, coloured by label", self.dots), 1, 1)
-        layout.addWidget(self.table, 2, 0, 1, 2)
+        layout.addWidget(_plot("Recent pulses", self.dots), 1, 1)
+        layout.addWidget(self.legend, 2, 0, 1, 2)
+        layout.addWidget(self.table, 3, 0, 1, 2)
         layout.setRowStretch(1, 3)
-        layout.setRowStretch(2, 2)
-        self.setMinimumSize(900, 600)
+        layout.setRowStretch(3, 2)
         self._recent: deque[tuple[float, float, str]] = deque(maxlen=history)
         self._brushes: dict[str, object] = {}
         self._timer = QtCore.QTimer(self)
         self._timer.timeout.connect(refresh)
         self._timer.start(round(1000 * interval))
 
+    def sizeHint(self) -> QtCore.QSize:
+        return QtCore.QSize(900, 600)
+
     def show_pulse(self, fields: Fields) -> None:
         """Describe the latest pulse."""
-        gate = {True: "  ARN ran", False: "  ARN did not run", None: ""}[fields.get("arn_ran")]
+        gate = _GATE_NOTES.get(fields.get("arn_ran"), "")
         self.caption.setText(" ".join(readable_line(fields | {"arn_ran": False}).split()) + gate)
         self.image.clear()
         self.gradient_map.clear()
@@ -83,9 +89,10 @@ class Panel(QtWidgets.QWidget):
         if self._recent:
             times, frequencies, labels = zip(*self._recent, strict=True)
             for label in set(labels) - set(self._brushes):
-                self._brushes[label] = pyqtgraph.mkBrush(
-                    pyqtgraph.intColor(7 * len(self._brushes), 24)
-                )
+                colour = pyqtgraph.intColor(7 * len(self._brushes), 24)
+                self._brushes[label] = pyqtgraph.mkBrush(colour)
+                key = f'<font color="{colour.name()}">●</font>&nbsp;{html.escape(label)} '
+                self.legend.setText(self.legend.text() + key)
             brushes = [self._brushes[label] for label in labels]
             self.dots.setData(np.array(times) - times[-1], np.array(frequencies), brush=brushes)
 

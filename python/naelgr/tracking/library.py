@@ -1,6 +1,7 @@
 """The user's emitter library: names, and the ranges that an emitter must lie in to have them."""
 
 import difflib
+import logging
 import math
 import os
 import re
@@ -17,6 +18,7 @@ from ..labels import COMMS_LABELS, RADAR_LABELS, UNKNOWN
 
 EXAMPLE_LIBRARY = Path(__file__).parents[1] / "models" / "example-library.yml"
 
+_log = logging.getLogger("naelgr")
 _LARGEST_FILE = 1 << 23  # bytes
 _LONE_VALUE = 0.03  # how far from a value with no range a match may be
 
@@ -32,6 +34,7 @@ _QUANTITIES: dict[str, Callable[[str], float]] = {
         ("center_frequency", "bandwidth", "sweep", "chip_rate", "hop_spacing", "symbol_rate"),
         units.hertz,
     ),
+    "prf": units.hertz,
     **dict.fromkeys(("duration", "pri", "period"), units.seconds),
     **dict.fromkeys(("code_length", "segments"), _count),
 }
@@ -42,6 +45,7 @@ _CHOICES = {
 _ALIASES = {"frequency": "center_frequency", "pulse_width": "duration", "width": "duration"}
 _NOTES = ("name", "notes", "description")
 _RANGE = re.compile(r"\s*\.{2,3}\s*|\s+to\s+|\s*[\u2013\u2014]\s*|(?<=[\dA-DF-Za-df-z])\s*-\s*")
+_WHOLE_SECONDS = re.compile(r"[1-9][\d.]*(\s*(to|-)\s*[\d.]+)?")
 _PLUS_OR_MINUS = re.compile(r"±|\+/?-")
 
 
@@ -51,10 +55,15 @@ class Entry(NamedTuple):
     name: str
     choices: dict[str, set[str]]
     ranges: dict[str, tuple[float, float]]
+    levels: list[tuple[float, float]]  # a range for each of a stagger's, from the shortest
 
     def matches(self, emitter: Fields) -> bool:
         """Whether the emitter meets every condition. One on what is not known is not met."""
-        known = emitter["parameters"] | emitter
+        known = emitter["parameters"] | emitter | {"prf": emitter["pri"] and 1 / emitter["pri"]}
+        heard = sorted(emitter["pri_levels"]) if self.levels else []
+        pairs = zip(self.levels, heard, strict=False)
+        if len(heard) != len(self.levels) or not all(a <= level <= b for (a, b), level in pairs):
+            return False
         if any(str(known[name]).casefold() not in words for name, words in self.choices.items()):
             return False
         for name, (low, high) in self.ranges.items():
@@ -110,16 +119,21 @@ def _entry(file: Path, node: yaml.Node, name: str | None) -> Entry:
         raise InputError(
             f"{file}, line {node.start_mark.line + 1}: an entry needs a name and fields"
         )
-    entry = Entry(name, {}, {})
+    entry = Entry(name, {}, {}, [])
     for key, value in pairs:
         field = re.sub(r"[ -]", "_", str(key.value).lower())
+        if field in _NOTES:
+            continue
+        field = _ALIASES.get(field, field)
+        place = f"{file}, line {key.start_mark.line + 1}: entry {name!r}, field {key.value!r}"
         try:
-            if field not in _NOTES:
-                _add_condition(entry, _ALIASES.get(field, field), _texts(value))
+            texts = _texts(value)
+            _add_condition(entry, field, texts)
         except InputError as error:
-            place = f"{file}, line {key.start_mark.line + 1}"
-            raise InputError(f"{place}: entry {name!r}, field {key.value!r}: {error}") from error
-    if not (entry.choices or entry.ranges):
+            raise InputError(f"{place}: {error}") from error
+        if _QUANTITIES.get(field) is units.seconds and _WHOLE_SECONDS.fullmatch(texts[-1]):
+            _log.warning("%s: with no unit, %s is in seconds", place, texts[-1])
+    if not (entry.choices or entry.ranges or entry.levels):
         raise InputError(f"{file}: entry {name!r} has no conditions, so it would match anything")
     return entry
 
@@ -135,15 +149,18 @@ def _texts(node: yaml.Node) -> list[str]:
 
 
 def _add_condition(entry: Entry, field: str, texts: list[str]) -> None:
-    if field in entry.choices or field in entry.ranges:
+    if field in entry.choices or field in entry.ranges or (field == "pri_levels" and entry.levels):
         raise InputError("it is given twice")
+    if field == "pri_levels":
+        levels = [level for text in texts for level in text.split(",")]
+        entry.levels.extend(sorted(_limits("pri", [_with_unit_of(levels[-1], t)]) for t in levels))
+        return
     if field in _QUANTITIES:
         entry.ranges[field] = _limits(field, texts)
         return
     if field not in _CHOICES:
-        raise InputError(
-            f"there is no such field{_hint(field, [*_QUANTITIES, *_CHOICES, *_ALIASES])}"
-        )
+        known = [*_QUANTITIES, "pri_levels", *_CHOICES, *_ALIASES]
+        raise InputError(f"there is no such field{_hint(field, known)}")
     words = {word.casefold() for text in texts for word in text.replace(",", " ").split()}
     allowed = [choice.casefold() for choice in _CHOICES[field]]
     for word in words - set(allowed):
@@ -171,7 +188,7 @@ def _limits(field: str, texts: list[str]) -> tuple[float, float]:
         margin = 0 if read is _count or field == "center_frequency" else _LONE_VALUE * abs(value)
         return value - margin, value + margin
     if len(texts) > 2:
-        raise InputError("a range has two ends")
+        raise InputError("a range has two ends" + "; a stagger has pri_levels" * (field == "pri"))
     low, high = read(_with_unit_of(texts[1], texts[0])), read(texts[1])
     if low > high or not math.isfinite(high - low):
         raise InputError(f"its range runs backwards, from {texts[0]} to {texts[1]}")

@@ -35,6 +35,11 @@ class Rhythm(NamedTuple):
         levels = np.diff([*phases, self.frame])
         return np.roll(levels, -int(levels.argmin())).tolist()
 
+    @property
+    def is_even(self) -> bool:
+        """Whether its intervals are as alike as one radar's are."""
+        return 2 * min(self.levels) > max(self.levels)
+
 
 def find_rhythms(times: Floats, tolerance: float) -> list[Rhythm]:
     """Share ascending times out among trains. `tolerance` is how far off a time may be measured."""
@@ -53,7 +58,10 @@ def find_rhythms(times: Floats, tolerance: float) -> list[Rhythm]:
         joined = np.sort(np.concatenate([members, *(each.members for each in parts)]))
         whole = _strand_train(times, joined, frame, tolerance)
         if parts and not _is_one_stagger(whole, parts, times, tolerance):
-            whole, parts = _strand_train(times, members, frame, tolerance), []
+            # Or it is one level of a stagger, which a radar in step with it hides now and then.
+            whole = _strand_train(times, joined, parts[0].frame, tolerance)
+            if not (parts[0].kind == "staggered" and whole.is_even):
+                whole, parts = _strand_train(times, members, frame, tolerance), []
         rhythms = [each for each in rhythms if all(each is not part for part in parts)] + [whole]
     rest = everything[strand_of < 0]
     others = _one_train(times, rest, tolerance)
@@ -89,7 +97,7 @@ def _is_one_stagger(whole: Rhythm, parts: list[Rhythm], times: Floats, tolerance
 
     Two radars in step would give far more uneven intervals, and would leave no regular holes.
     """
-    return 2 * min(whole.levels) > max(whole.levels) or any(
+    return whole.is_even or any(
         _strand_train(times, part.members, whole.frame, tolerance).interval > 1.01 * part.interval
         for part in parts
     )
