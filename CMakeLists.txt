@@ -33,8 +33,10 @@ install(CODE "file(GLOB_RECURSE stale \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/$
         file(REMOVE \${stale})
     endif()")
 install(DIRECTORY python/naelgr/ DESTINATION ${package_dir} FILES_MATCHING PATTERN "*.py" PATTERN "*.html"
-    PATTERN "__pycache__" EXCLUDE PATTERN "grc" EXCLUDE PATTERN "models" EXCLUDE)
+    PATTERN "__pycache__" EXCLUDE PATTERN "grc" EXCLUDE PATTERN "models" EXCLUDE
+    PATTERN "examples" EXCLUDE)
 install(DIRECTORY grc models DESTINATION ${package_dir})
+install(DIRECTORY examples DESTINATION ${package_dir} FILES_MATCHING PATTERN "*.grc")
 install(DIRECTORY grc/ DESTINATION share/gnuradio/grc/blocks)
 install(DIRECTORY examples/ DESTINATION share/gnuradio/examples/naelgr FILES_MATCHING PATTERN "*.grc")
 

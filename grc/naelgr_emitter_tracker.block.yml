@@ -9,6 +9,7 @@ parameters:
 - {id: timeout, label: Forget After (s), dtype: real, default: '60'}
 - {id: min_pulses, label: Least Pulses, dtype: int, default: '3', hide: part}
 - {id: report_interval, label: Report Every (s), dtype: real, default: '1', hide: part}
+- {id: model, label: Model File, dtype: file_open, default: '', hide: part}
 
 inputs:
 - {domain: message, id: pdus}
@@ -26,7 +27,7 @@ templates:
   imports: from gnuradio import naelgr
   make: |-
     naelgr.emitter_tracker(library=${library}, path=${path}, timeout=${timeout},
-        min_pulses=${min_pulses}, report_interval=${report_interval})
+        min_pulses=${min_pulses}, report_interval=${report_interval}, model=${model})
   callbacks:
   - set_library(${library})
   - set_timeout(${timeout})
@@ -41,5 +42,6 @@ documentation: |-
   List of Emitters: a JSON file that is kept up to date. Leave it empty for none.
   Forget After: the silence, in the pulses' own time, that ends an emitter.
   Least Pulses: a smaller train is not reported.
+  Model File: the NAEL Classifier's, if the library names a class from fine-tuning.
 
 file_format: 1

@@ -5,7 +5,7 @@ flags: [python]
 
 parameters:
 - id: mode
-  label: Run ARN
+  label: Deep Network (ARN)
   dtype: string
   default: adaptive
   options: [adaptive, never, always]
@@ -40,7 +40,7 @@ documentation: |-
 
   Output: the same PDUs with modulation, confidence, arn_ran and parameters added. The status port counts bursts and lost samples.
 
-  Run ARN: the deep network normally runs only when noise may have spoiled the quick answer.
+  Deep Network: it normally runs only when noise may have spoiled the quick answer.
   Device: cpu, cuda or cuda:N.
   Model File: from naelgr train. Leave it empty for the shipped one.
   Rate of Bare PDUs: assumed for PDUs that have no sample_rate field.

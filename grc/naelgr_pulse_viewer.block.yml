@@ -24,7 +24,7 @@ templates:
     ${gui_hint() % ('self.' + id + '.widget')}
 
 documentation: |-
-  Shows the latest pulse's Choi-Williams distribution under NAN's gradient map, its label, recent pulses in time and frequency, and the table of emitters. No stage waits for it.
+  Shows the latest pulse's Choi-Williams distribution under a map of where the network looked, its label, recent pulses in time and frequency, and the table of emitters. No stage waits for it.
 
   pdus: from a classifier or an Emitter Tracker.
   emitters: from an Emitter Tracker.

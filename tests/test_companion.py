@@ -145,3 +145,15 @@ def test_several_receivers_reach_one_logger(compiled, tmp_path, monkeypatch):
     heard = {(r["source"], r["modulation"], r["emitter_id"]) for r in json_lines(log.read_text())}
     assert {each[:2] for each in heard} == {("north", "LFM"), ("south", "LFM")}
     assert len({each[2] for each in heard}) == 2
+
+
+def test_an_example_opens_by_name_as_a_copy_that_is_never_replaced(command, tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.setattr(os, "execve", lambda python, arguments, _: opened.append(arguments[-1]))
+    monkeypatch.chdir(tmp_path)
+    command("companion", "examples/simulated_scene.grc")
+    assert "naelgr_radar_source" in Path(opened[0]).read_text()
+    Path(opened[0]).write_text("edited")
+    command("companion", "simulated_scene")
+    assert Path(opened[1]).read_text() == "edited"
+    assert "pulse_viewer" in command("companion", "nothing")[2]

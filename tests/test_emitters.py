@@ -163,6 +163,12 @@ def test_a_stagger_is_matched_by_its_levels(tmp_path, levels, name):
     assert read_library(tmp_path / "library.yml").identify(stagger)["name"] == name
 
 
+def test_a_library_can_name_a_class_from_fine_tuning(tmp_path):
+    (tmp_path / "library.yml").write_text("- name: Mine\n  modulation: Link 16\n")
+    library = read_library(tmp_path / "library.yml", ["LFM", "Link 16"])
+    assert library.identify(SUMMARY | {"modulation": "Link 16"})["name"] == "Mine"
+
+
 def test_a_time_that_has_surely_lost_its_unit_is_pointed_out(tmp_path, caplog):
     assert identified(tmp_path, "- name: Bare\n  duration: 12\n")["name"] is None
     assert "entry 'Bare', field 'duration': with no unit, 12 is in seconds" in caplog.text

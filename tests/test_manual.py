@@ -1,9 +1,12 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from gnuradio.naelgr.blocks import scheduler
 from gnuradio.naelgr.tracking.library import read_library
+from gnuradio.naelgr.waveforms import comms
+from signals import stream
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,6 +32,20 @@ def test_the_python_examples_run(capfd, monkeypatch):
     for snippet in snippets("docs/blocks.md", "python"):
         exec(snippet, names)
     assert capfd.readouterr().out.count(" MHz ") >= 30 and names["result"].modulation == "LFM"
+
+
+def test_the_demodulator_recovers_the_symbols(tmp_path, monkeypatch, rng):
+    sent = comms.random_symbols("QPSK", rng, 2000)
+    stream(200_000, (100_000, comms.modulated(sent, 9.3, 0.35), 0.2, 10)).tofile(
+        tmp_path / "take.cf32"
+    )
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(*snippets("docs/demodulating.md", "python"), names)
+    received = np.array(names["symbols"].data())
+    first = abs(np.correlate(received, sent[200:], "valid")).argmax()
+    errors = received[first : first + 1800] / sent[200:]
+    assert abs(np.angle(errors / errors.mean())).max() < np.pi / 4
 
 
 def test_the_library_example_is_valid(tmp_path):

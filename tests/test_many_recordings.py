@@ -78,3 +78,9 @@ def test_a_cluster_gives_the_same_records_although_a_worker_is_killed(folder, co
         )
         killer.join()
     assert killed and (status, output) == (0, expected)
+
+
+def test_a_recording_counts_once_beside_its_annotations(command, tmp_path):
+    meta = write_sigmf(tmp_path / "take", three_pulses())
+    assert command("analyze", meta, "-o", tmp_path / "marked.sigmf-meta")[0] == 0
+    assert "3 bursts" in command("analyze", tmp_path)[2]

@@ -40,6 +40,6 @@ def with_prefix(value: float, unit: str, digits: int = 4) -> str:
     return f"{value / 1000.0**thousands:#.{digits}g} {prefix}{unit}"
 
 
-def frequency_text(value: float) -> str:
-    """In MHz to 100 Hz, so that a column lines up; in kHz where that would say too little."""
-    return f"{value / 1e3:.3f} kHz" if abs(value) < 2e4 else f"{value / 1e6:.4f} MHz"
+def megahertz(value: float) -> str:
+    """Always in MHz, so that a column lines up: to 100 Hz, or to 1 Hz near zero."""
+    return f"{value / 1e6:.{6 if abs(value) < 2e4 else 4}f} MHz"

@@ -9,7 +9,8 @@ from pathlib import Path
 import pmt
 
 from ..burst import Fields
-from ..errors import positive
+from ..errors import in_range, positive
+from ..networks.model_file import ModelPath, read_card
 from ..recordings.emitters import EmitterList
 from ..tracking.library import read_library
 from ..tracking.looks import TRACKED_FIELDS
@@ -29,7 +30,8 @@ class emitter_tracker(PduBlock):
 
     `library` is a YAML file of names. An emitter needs `min_pulses` to be reported, is reported
     every `report_interval` seconds while it is heard, and is forgotten after `timeout` seconds of
-    silence. `path` is a JSON file that is kept up to date with the list.
+    silence. `path` is a JSON file that is kept up to date with the list. `model` is the
+    classifier's, if the library names a class from fine-tuning.
     """
 
     def __init__(
@@ -40,16 +42,20 @@ class emitter_tracker(PduBlock):
         min_pulses: int = 3,
         report_interval: float = 1.0,
         path: str | os.PathLike[str] = "",
+        model: ModelPath = None,
     ) -> None:
-        self._model = Tracker(read_library(library), timeout, min_pulses)
-        self._min_pulses, self._interval = min_pulses, positive("report_interval", report_interval)
+        self._classes = read_card(model).classes
+        self._trackers: dict[str, Tracker] = {}
+        self.set_library(library)
+        self.set_timeout(timeout)
+        self._min_pulses = math.ceil(in_range("min_pulses", min_pulses, 1))
+        self._interval = positive("report_interval", report_interval)
         self._list = EmitterList(Path(path).expanduser() if path else None)
         warm_up_tracking()
         super().__init__("emitter_tracker")
         self.message_port_register_out(PDUS)
         self.message_port_register_out(EMITTERS)
         self._ids = itertools.count()
-        self._trackers: dict[str, Tracker] = {}
         self._reported: dict[str, float] = {}
 
     def emitters(self) -> list[Fields]:
@@ -58,14 +64,15 @@ class emitter_tracker(PduBlock):
 
     def set_library(self, library: str | os.PathLike[str] | None) -> None:
         """Read another library, or the same one again."""
-        entries = read_library(library)
-        for tracker in (self._model, *self._trackers.values()):
-            tracker.library = entries
+        self._library = read_library(library, self._classes)
+        for tracker in tuple(self._trackers.values()):
+            tracker.library = self._library
 
     def set_timeout(self, timeout: float) -> None:
         """Set the seconds of silence after which an emitter is forgotten."""
-        for tracker in (self._model, *self._trackers.values()):
-            tracker.timeout = positive("timeout", timeout)
+        self._timeout = positive("timeout", timeout)
+        for tracker in tuple(self._trackers.values()):
+            tracker.timeout = self._timeout
 
     def process(self, pdus: Iterator[Pdu]) -> None:
         publish = self.message_port_pub
@@ -92,9 +99,9 @@ class emitter_tracker(PduBlock):
     def _new_tracker(self, source: str) -> Tracker:
         if len(self._trackers) >= _MOST_SOURCES:
             self._retire(next(iter(self._trackers)))
-        model, self._reported[source] = self._model, -math.inf
+        self._reported[source] = -math.inf
         self._trackers[source] = Tracker(
-            model.library, model.timeout, self._min_pulses, source, self._ids
+            self._library, self._timeout, self._min_pulses, source, self._ids
         )
         return self._trackers[source]
 

@@ -162,4 +162,16 @@ def _open_all(arguments: Arguments, failures: list[Exception]) -> list[Recording
         for file in attempt(files_named, name) or ():
             if recording := attempt(open_recording, file, **options.file_settings(arguments)):
                 recordings.setdefault((*recording.files, recording.path)[0].resolve(), recording)
-    return list(recordings.values())
+    found = list(recordings.values())
+    return found if arguments.use_annotations else _without_twins(found)
+
+
+def _without_twins(recordings: list[Recording]) -> list[Recording]:
+    """Leave out the annotations that an earlier run wrote, which link to samples already here."""
+    files = [each.plain[0] if each.plain else each.path for each in recordings]
+    originals = {file.resolve() for file in files if not file.is_symlink()}
+    return [
+        recording
+        for recording, file in zip(recordings, files, strict=True)
+        if not (file.is_symlink() and file.resolve() in originals)
+    ]

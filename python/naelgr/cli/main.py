@@ -24,7 +24,7 @@ def _parser() -> Parser:
     demo.add_argument("--pulses", type=int, default=75, metavar="N", help="default: 75")
     demo.add_argument("--seed", type=int, default=0, metavar="N", help="another scene")
     demo.add_argument("--output", "-o", type=Path, metavar="FILE", help="default: naelgr-demo.html")
-    demo.add_argument("--overwrite", action="store_true", help="replace that file")
+    demo.add_argument("--overwrite", action="store_true", help="replace a file named by --output")
     options.add_model_options(demo)
 
     analyze = command("analyze", "find and label every burst in recordings")
@@ -110,7 +110,9 @@ def _parser() -> Parser:
     options.add_model_options(evaluate)
 
     companion = command("companion", "open GNU Radio Companion with these blocks")
-    companion.add_argument("files", nargs="*", metavar="FLOWGRAPH")
+    companion.add_argument(
+        "files", nargs="*", metavar="FLOWGRAPH", help="or an example, such as simulated_scene"
+    )
     return parser
 
 

@@ -58,7 +58,7 @@ class Receiver(gr.top_block):
         self._tracker: emitter_tracker | None = None
         if arguments.emitters or arguments.library:
             self._tracker = emitter_tracker(
-                library=arguments.library, path=arguments.emitters or ""
+                library=arguments.library, path=arguments.emitters or "", model=arguments.model
             )
             stages.append(self._tracker)
         overload = arguments.overload or ("wait" if self._replay else "drop")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..burst import Fields
 from ..errors import InputError
+from ..networks.model_file import read_card
 from ..recordings.emitters import write_emitters
 from ..recordings.outputs import IfExists, check_output, check_place, open_output
 from ..recordings.recording import Recording
@@ -30,7 +31,7 @@ class Results(ExitStack):
         self._logs = [path for path in paths if path not in self._pages]
         self._list: Path | None = arguments.emitters
         self._recordings, self._if_exists = recordings, if_exists
-        self._library = read_library(arguments.library)
+        self._library = read_library(arguments.library, read_card(arguments.model).classes)
         if self._list and self._list.suffix.lower() != ".json":
             raise InputError(f"{self._list}: the list of emitters must end in .json")
         inputs = [*arguments.files, *filter(None, [arguments.library])]

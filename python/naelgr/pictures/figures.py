@@ -67,7 +67,8 @@ def spectrogram(recording: Recording, bursts: NDArray[Any]) -> Figure:
         legend.append(
             Line2D([], [], color=colour, label=f"{label} ({own.sum():,})".replace("$", r"\$"))
         )
-        for x, y in boxes[own, 3] if len(bursts) <= _MOST_CAPTIONS else ():
+        places = boxes[own, 3] if len(bursts) <= _MOST_CAPTIONS else np.empty((0, 2))
+        for x, y in _spread_out(places, 0.007 * (len(label) + 1) * extent[1], rate / 30e6):
             axes.text(
                 x, y, label, color="white", size=7, va="bottom", clip_on=True, parse_math=False
             )
@@ -84,6 +85,15 @@ def spectrogram(recording: Recording, bursts: NDArray[Any]) -> Figure:
     axes.set(xlabel="Time in the recording (s)", ylabel=name, xlim=extent[:2], ylim=extent[2:])
     axes.ticklabel_format(useOffset=False)
     return figure
+
+
+def _spread_out(places: Floats, width: float, height: float) -> list[Floats]:
+    """The places at which a caption of this size meets no earlier one."""
+    kept: list[Floats] = []
+    for place in places:
+        if all((abs(place - other) > (width, height)).any() for other in kept):
+            kept.append(place)
+    return kept
 
 
 def emitter(recording: Recording, bursts: NDArray[Any], summary: Fields) -> Figure:

@@ -15,7 +15,10 @@ from ..dsp import Floats
 from ..recordings.emitters import COLUMNS, table_row
 from ..recordings.logs import readable_line
 
-_GATE_NOTES = {True: "  The deep network, ARN, ran", False: "  The deep network, ARN, did not run"}
+_GATE_NOTES: dict[object, str] = {
+    True: "  Deep network ARN ran",
+    False: "  Deep network ARN did not run",
+}
 _MOST_ROWS = 100
 _MAP_OPACITY = 110  # of 255
 
@@ -30,7 +33,6 @@ class Panel(QtWidgets.QWidget):
         super().__init__()
         self.caption = QtWidgets.QLabel("Waiting for a pulse")
         self.caption.setTextFormat(QtCore.Qt.TextFormat.PlainText)
-        self.caption.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Fixed)
         self.image = pyqtgraph.ImageItem(axisOrder="row-major")
         self.image.setLookupTable(pyqtgraph.colormap.get("magma").getLookupTable())
         self.gradient_map = pyqtgraph.ImageItem(axisOrder="row-major")
@@ -38,7 +40,9 @@ class Panel(QtWidgets.QWidget):
         self._pulse_plot = _plot(
             "Latest pulse; cyan is where the network looked", self.image, self.gradient_map
         )
-        self.legend = QtWidgets.QLabel(alignment=QtCore.Qt.AlignRight, wordWrap=True)
+        self.legend = QtWidgets.QLabel()
+        for line in (self.caption, self.legend):
+            line.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Fixed)
         self.table = QtWidgets.QTableWidget(0, len(COLUMNS))
         self.table.setHorizontalHeaderLabels(COLUMNS)
         self.table.setEditTriggers(QtWidgets.QAbstractItemView.NoEditTriggers)
@@ -53,6 +57,7 @@ class Panel(QtWidgets.QWidget):
         layout.addWidget(self.table, 3, 0, 1, 2)
         layout.setRowStretch(1, 3)
         layout.setRowStretch(3, 2)
+        self.setMinimumSize(600, 400)
         self._recent: deque[tuple[float, float, str]] = deque(maxlen=history)
         self._brushes: dict[str, object] = {}
         self._timer = QtCore.QTimer(self)

@@ -23,7 +23,8 @@ DEFAULT_WORKERS = 1 if numba.config.NUMBA_DEFAULT_NUM_THREADS > 1 else 0  # type
 _DEPTH = 4  # batches that a worker is given at a time, so that it never waits
 # `multiprocessing` would import the user's script again, and so start its flowgraph again.
 _START = f"""
-import gc, sys
+import gc, os, sys, threading
+threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
 gc.set_threshold(100_000)
 sys.path[:] = sys.argv[2:]
 from {__name__} import serve
@@ -34,7 +35,7 @@ Tag = TypeVar("Tag")
 
 
 def serve(descriptor: int) -> None:
-    """A worker's life, which ends when the other end of its socket closes."""
+    """A worker's life."""
     connection = Connection(descriptor)
     classifier = connection.recv().classifier()
     warm_up_classifier(classifier)
@@ -52,7 +53,7 @@ class _Worker:
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _START, str(theirs.fileno()), *map(str, sys.path)],
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,  # its closing ends the worker, even in mid-compilation
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
@@ -86,9 +87,10 @@ class _Worker:
         return labels
 
     def dismiss(self) -> None:
-        self._connection.close()
-        self._process.kill()
-        self._process.wait()
+        if not self.has_ended:
+            self._connection.close()
+            self._process.kill()
+            self._process.communicate()
 
     def _attempt(self, step: Any, *message: Any) -> Any:
         try:

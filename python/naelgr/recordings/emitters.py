@@ -7,7 +7,7 @@ from pathlib import Path
 from ..burst import Fields
 from ..errors import InputError
 from ..files import replacing
-from ..units import frequency_text, with_prefix
+from ..units import megahertz, with_prefix
 
 COLUMNS = (
     "Emitter",
@@ -41,7 +41,7 @@ def table_row(emitter: Fields) -> tuple[str, ...]:
         name,
         emitter["modulation"],
         f"{emitter['confidence']:.0%}",
-        frequency_text(emitter["center_frequency"]),
+        megahertz(emitter["center_frequency"]),
         with_prefix(emitter["bandwidth"], "Hz"),
         with_prefix(emitter["duration"], "s"),
         interval,

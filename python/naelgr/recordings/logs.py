@@ -12,7 +12,7 @@ from typing import Any
 from ..burst import Fields
 from ..errors import InputError
 from ..fields import PDU_ONLY, RECORD_FIELDS
-from ..units import frequency_text, with_prefix
+from ..units import megahertz, with_prefix
 
 _PARAMETER_UNITS = {
     "sweep": "Hz",
@@ -22,7 +22,7 @@ _PARAMETER_UNITS = {
     "symbol_rate": "Bd",
 }
 _MEASURES: dict[str, Callable[[float], str]] = {
-    "center_frequency": lambda value: f"{frequency_text(value):>16} ",
+    "center_frequency": lambda value: f"{megahertz(value):>16} ",
     "bandwidth": lambda value: f"{with_prefix(value, 'Hz'):>9} wide ",
     "duration": lambda value: f"{with_prefix(value, 's'):>8} ",
     "snr_db": lambda value: f"SNR {value:5.1f} dB ",

@@ -5,7 +5,7 @@ import logging
 import math
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,7 +38,8 @@ _QUANTITIES: dict[str, Callable[[str], float]] = {
     **dict.fromkeys(("duration", "pri", "period"), units.seconds),
     **dict.fromkeys(("code_length", "segments"), _count),
 }
-_CHOICES = {
+_Words = dict[str, tuple[str, ...]]
+_CHOICES: _Words = {
     "modulation": (*RADAR_LABELS, *COMMS_LABELS, UNKNOWN),
     "pri_kind": ("fixed", "staggered", "jittered"),
 }
@@ -91,8 +92,8 @@ class Library(NamedTuple):
         }
 
 
-def read_library(path: str | os.PathLike[str] | None) -> Library:
-    """Read a library file; an empty library for no file."""
+def read_library(path: str | os.PathLike[str] | None, classes: Iterable[str] = ()) -> Library:
+    """Read a library file; an empty library for no file. `classes` are the model's own."""
     if not path:
         return Library([])
     file = Path(path).expanduser()
@@ -105,14 +106,15 @@ def read_library(path: str | os.PathLike[str] | None) -> Library:
         raise InputError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from error
     if isinstance(root, yaml.MappingNode) and [key.value for key, _ in root.value] == ["emitters"]:
         root = root.value[0][1]
+    words = _CHOICES | {"modulation": tuple(dict.fromkeys([*_CHOICES["modulation"], *classes]))}
     if isinstance(root, yaml.MappingNode):
-        return Library([_entry(file, node, str(key.value)) for key, node in root.value])
+        return Library([_entry(file, node, str(key.value), words) for key, node in root.value])
     if not isinstance(root, yaml.SequenceNode):
         raise InputError(f"{file} must hold a list of entries, each starting with '- name:'")
-    return Library([_entry(file, node, None) for node in root.value])
+    return Library([_entry(file, node, None, words) for node in root.value])
 
 
-def _entry(file: Path, node: yaml.Node, name: str | None) -> Entry:
+def _entry(file: Path, node: yaml.Node, name: str | None, words: _Words) -> Entry:
     pairs = node.value if isinstance(node, yaml.MappingNode) else []
     name = next((value.value for key, value in pairs if str(key.value).lower() == "name"), name)
     if not (name and isinstance(name, str) and pairs):
@@ -128,7 +130,7 @@ def _entry(file: Path, node: yaml.Node, name: str | None) -> Entry:
         place = f"{file}, line {key.start_mark.line + 1}: entry {name!r}, field {key.value!r}"
         try:
             texts = _texts(value)
-            _add_condition(entry, field, texts)
+            _add_condition(entry, field, texts, words)
         except InputError as error:
             raise InputError(f"{place}: {error}") from error
         if _QUANTITIES.get(field) is units.seconds and _WHOLE_SECONDS.fullmatch(texts[-1]):
@@ -148,7 +150,7 @@ def _texts(node: yaml.Node) -> list[str]:
     return [item.value for item in items]
 
 
-def _add_condition(entry: Entry, field: str, texts: list[str]) -> None:
+def _add_condition(entry: Entry, field: str, texts: list[str], words: _Words) -> None:
     if field in entry.choices or field in entry.ranges or (field == "pri_levels" and entry.levels):
         raise InputError("it is given twice")
     if field == "pri_levels":
@@ -161,11 +163,17 @@ def _add_condition(entry: Entry, field: str, texts: list[str]) -> None:
     if field not in _CHOICES:
         known = [*_QUANTITIES, "pri_levels", *_CHOICES, *_ALIASES]
         raise InputError(f"there is no such field{_hint(field, known)}")
-    words = {word.casefold() for text in texts for word in text.replace(",", " ").split()}
-    allowed = [choice.casefold() for choice in _CHOICES[field]]
-    for word in words - set(allowed):
-        raise InputError(f"{word!r} is not one of {', '.join(_CHOICES[field])}")
-    entry.choices[field] = words
+    allowed = {word.casefold() for word in words[field]}
+    # A class from fine-tuning may have a space in its name.
+    given = [
+        word
+        for text in texts
+        for word in ([text] if text.casefold() in allowed else text.replace(",", " ").split())
+    ]
+    for word in given:
+        if word.casefold() not in allowed:
+            raise InputError(f"{word!r} is not one of {', '.join(words[field])}")
+    entry.choices[field] = {word.casefold() for word in given}
 
 
 def _hint(word: str, known: list[str]) -> str:

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from ..burst import Fields
-from ..errors import in_range, positive
 from .group import SETTLED, Group, Train
 from .library import Library
 from .looks import Sight, sight_of
@@ -34,8 +33,8 @@ class Tracker:
         ids: Iterator[int] | None = None,
     ) -> None:
         self.library = library or Library([])
-        self.timeout = positive("timeout", timeout)
-        self._min_pulses = in_range("min_pulses", min_pulses, 1)
+        self.timeout = timeout
+        self._min_pulses = min_pulses
         self._source, self._ids = source, ids or itertools.count()
         self._sorted: list[Group] = []
         self._by_age: OrderedDict[Group, None] = OrderedDict()

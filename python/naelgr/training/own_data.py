@@ -11,6 +11,7 @@ from ..dsp import Samples, power
 from ..errors import InputError
 from ..imaging.locate import Place, locate
 from ..imaging.window import UPPER_HALF, WHOLE_BAND
+from ..labels import RADAR_LABELS
 from ..recordings.recording import Annotation, Recording, log
 from ..waveforms import channel
 
@@ -26,8 +27,10 @@ class OwnBurst(NamedTuple):
     one_sided: bool
 
     def varied(self, rng: Generator) -> tuple[Samples, Place]:
-        """With its ends trimmed a little and, half the time, in more noise."""
-        lost = (rng.uniform(0, 0.04, 2) * len(self.window)).astype(int)
+        """With its ends trimmed and, half the time, in more noise."""
+        # A few bursts of random data are soon learned by heart, unless each is seen in many parts.
+        is_cropped = self.label not in RADAR_LABELS and rng.random() < 0.6
+        lost = (rng.uniform(0, 0.3 if is_cropped else 0.04, 2) * len(self.window)).astype(int)
         window = self.window[lost[0] : len(self.window) - lost[1]]
         if rng.random() < 0.5:
             level = float(power(window).mean()) * 10 ** rng.uniform(-2, 0.3)
