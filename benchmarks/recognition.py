@@ -43,7 +43,7 @@ def time_recognition():
     for snr_db in (20, 5):
         windows = windows_of(partial(trials.comms, snr_db), 400)
         report(f"`recognize`, 1,024 symbols at {snr_db} dB", lambda x: recognize(x, 1), windows)
-        bursts = [burst_in_window(window, 1, recipe) for window in windows]
+        bursts = [[burst_in_window(window, 1, recipe)] for window in windows]
         report("of which the communications stage", CommsClassifier().label, bursts)
     for name, burst in (("a chirp of 64 samples", chirp(64, 0.3)), ("unknown signals", unknown)):
         report(f"`recognize`, {name}", lambda x: recognize(x, 1), in_noise(burst, 400))

@@ -7,6 +7,7 @@ parameters:
 - {id: device, label: Device, dtype: string, default: cpu, options: [cpu, cuda], option_labels: [CPU, CUDA GPU]}
 - {id: model, label: Model File, dtype: file_open, default: '', hide: part}
 - {id: sample_rate, label: Rate of Bare PDUs (S/s), dtype: real, default: '1', hide: part}
+- {id: workers, label: Worker Processes, dtype: raw, default: None, hide: part}
 
 inputs:
 - {domain: message, id: pdus}
@@ -19,7 +20,7 @@ asserts:
 
 templates:
   imports: from gnuradio import naelgr
-  make: naelgr.scf_classifier(model=${model}, device=${device}, sample_rate=${sample_rate})
+  make: naelgr.scf_classifier(model=${model}, device=${device}, sample_rate=${sample_rate}, workers=${workers})
   callbacks:
   - set_sample_rate(${sample_rate})
 
@@ -33,5 +34,6 @@ documentation: |-
   Device: cpu, cuda or cuda:N.
   Model File: from naelgr train --recipe scfnet. Leave it empty for the shipped one.
   Rate of Bare PDUs: assumed for PDUs that have no sample_rate field.
+  Worker Processes: as for the NAEL Classifier, with which they are shared.
 
 file_format: 1

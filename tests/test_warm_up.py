@@ -30,7 +30,7 @@ def newly_compiled():
     samples = stream(placed[-1][0] + 90_000, *placed)
     samples[-60_000:] *= 3
     chain = Chain(blocks.vector_source_c(samples + tone(len(samples), -0.4, 10)))
-    comms, tracker = naelgr.scf_classifier(), naelgr.emitter_tracker()
+    comms, tracker = naelgr.scf_classifier(workers=0), naelgr.emitter_tracker()
     chain.classifier._team.hire(Stages(), 0)
     chain.msg_connect(chain.classifier, "pdus", comms, "pdus")
     chain.msg_connect(comms, "pdus", tracker, "pdus")

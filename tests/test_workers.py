@@ -5,12 +5,15 @@ import sys
 import pmt
 import psutil
 import pytest
-from flowgraphs import Chain, stored, wait_until
-from gnuradio import blocks
+from flowgraphs import Chain, feed, pdu, stored, wait_until
+from gnuradio import blocks, naelgr
 from gnuradio.naelgr.blocks.pmts import fields_of
+from gnuradio.naelgr.burst import Burst
+from gnuradio.naelgr.evaluation import trials
 from gnuradio.naelgr.fields import PDU_ONLY
 from gnuradio.naelgr.imaging.window import burst_in_window
 from gnuradio.naelgr.recognition.classifier import Stages
+from gnuradio.naelgr.recognition.comms import CommsClassifier
 from gnuradio.naelgr.recognition.team import Team
 from gnuradio.naelgr.waveforms import protocols
 from signals import RATE, chirp
@@ -21,7 +24,7 @@ def team():
     stages = Stages(radar_only=True)
     team = Team(stages.classifier())
     team.hire(stages, 1)
-    team.warm_up()
+    team.wait_until_ready()
     return team
 
 
@@ -99,3 +102,22 @@ def test_a_long_burst_can_be_named_in_a_forked_child(recognizer):
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_the_communications_stage_shares_the_worker(team, rng, monkeypatch):
+    classifier = CommsClassifier()
+    bursts = [Burst({"sample_rate": 1.0}, trials.comms(20, n, rng).window) for n in range(4)]
+    expected, second = classifier.label(bursts), Team(classifier)
+    second.hire(Stages(), 1)
+    second.wait_until_ready()
+    monkeypatch.setattr(classifier, "label", None)
+    assert list(second.label([(0, bursts)])) == [(0, expected)] and all(expected)
+    assert second._workers == team._workers
+
+
+def test_a_burst_that_cannot_be_labelled_costs_its_batch_nothing(rng):
+    window, block = trials.comms(20, 2, rng).window, naelgr.scf_classifier()
+    sent = [pdu(fields, window) for fields in ({}, {"noise_density": 1e9}, {})]
+    labels = [pmt.to_python(pmt.car(each))["modulation"] for each in feed(block, sent)]
+    assert labels == ["QPSK", "unknown", "QPSK"] and block.malformed == 1
+    assert not any(worker.has_ended for worker in block._team._workers)

@@ -1,34 +1,27 @@
 """The block that names radar modulations."""
 
-import itertools
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
-import pmt
 
-from ..burst import Burst, Fields
+from ..burst import Burst
 from ..dsp import mean
 from ..errors import in_range, positive
 from ..fields import IMAGE, IMAGE_RECIPE, MEASURED_FIELDS, PIECE
 from ..imaging.window import burst_in_window, checked_samples
 from ..networks.model_file import ModelPath
 from ..recognition.classifier import Stages
-from ..recognition.team import BATCH, DEFAULT_WORKERS, Team
-from .ledger import PDUS, StatusPort
-from .pmts import array, array_field, chosen_fields, to_pmt, with_fields
-from .scheduler import Pdu, PduBlock
+from ..recognition.team import Team
+from ..recognition.warm_up import warm_up_classifier
+from .labelling import LabellingBlock, Reading
+from .ledger import StatusPort
+from .pmts import array, array_field, chosen_fields
+from .scheduler import Pdu
 
 _READ = (*MEASURED_FIELDS, "cut_short", "dropped", PIECE, IMAGE_RECIPE)
 
 
-class _Read(NamedTuple):
-    pdu: Pdu
-    burst: Burst | None  # nothing for one that was shed
-    added: Fields  # what a bare PDU lacked
-
-
-class nael_classifier(PduBlock):
+class nael_classifier(LabellingBlock):
     """Adds `modulation`, `confidence`, `arn_ran` and `parameters` to each PDU.
 
     `model` is a model file, by default the shipped one. `device` is `cpu`, `cuda` or another of
@@ -46,16 +39,13 @@ class nael_classifier(PduBlock):
         sample_rate: float = 1.0,
         workers: int | None = None,
     ) -> None:
-        count = DEFAULT_WORKERS if workers is None else int(in_range("workers", workers, 0, 32))
-        self._sample_rate = positive("sample_rate", sample_rate)
         stages = Stages(model, device, mode, radar_only=True)
         self._classifier = stages.classifier()
-        self._team = Team(self._classifier)
-        self._team.hire(stages, count)
         self._recipe_name = str(self._classifier.card.image)
-        self._team.warm_up()
-        super().__init__("nael_classifier")
-        self.message_port_register_out(PDUS)
+        team = Team(self._classifier)
+        team.hire(stages, workers)
+        warm_up_classifier(self._classifier)
+        super().__init__("nael_classifier", team, sample_rate)
         self._status = StatusPort(self)
         self._labelled = 0
 
@@ -63,52 +53,34 @@ class nael_classifier(PduBlock):
         """Choose when ARN runs."""
         self._classifier.set_mode(mode)
 
-    def set_sample_rate(self, sample_rate: float) -> None:
-        """Set the rate assumed for PDUs that do not state theirs."""
-        self._sample_rate = positive("sample_rate", sample_rate)
-
     def counts(self) -> dict[str, int]:
         """What the `status` port gives."""
         stream = self.ledger.counts() if self.ledger else {"labelled": self._labelled}
         return stream | {"malformed": self.malformed}
 
+    def note_labelled(self, pdu: Pdu) -> None:
+        self._labelled += 1
+        if pdu.ledger:
+            pdu.ledger.labelled += 1
+
     def process(self, pdus: Iterator[Pdu]) -> None:
-        for batch, found in self._team.label(self._batches(pdus)):
-            labels = iter(found)
-            for (meta, data, ledger), burst, added in batch:
-                if burst:
-                    label = added | next(labels)
-                    meta = with_fields(meta, label)
-                    if "center_frequency" in label:
-                        data = to_pmt(burst.labelled(label).samples)
-                    self._labelled += 1
-                    if ledger:
-                        ledger.labelled += 1
-                self.message_port_pub(PDUS, pmt.cons(meta, data))
-            self._status.report(self.counts())
+        super().process(pdus)
+        self._status.report(self.counts())
 
     def conclude(self) -> None:
         self._status.report(self.counts(), final=True)
 
-    def _batches(self, pdus: Iterator[Pdu]) -> Iterator[tuple[list[_Read], list[Burst]]]:
-        while taken := list(itertools.islice(pdus, BATCH)):
-            batch = []
-            for pdu in taken:
-                with self.surviving("PDU"):
-                    batch.append(self._read(pdu))
-            yield batch, [each.burst for each in batch if each.burst]
-
-    def _read(self, pdu: Pdu) -> _Read:
+    def read(self, pdu: Pdu) -> Reading:
         fields = chosen_fields(pdu.meta, _READ)
         if fields.get("dropped") is True:
-            return _Read(pdu, None, {})
+            return Reading(pdu, None, {})
         samples, recipe = checked_samples(array(pdu.data)), self._classifier.card.image
         for name in MEASURED_FIELDS:
             in_range(name, fields.get(name, 0))
         rate = positive("sample_rate", fields.get("sample_rate", self._sample_rate))
         if not all(name in fields for name in MEASURED_FIELDS):
             burst = burst_in_window(samples, rate, recipe).placed_by(fields)
-            return _Read(pdu, burst, dict(burst.fields))
+            return Reading(pdu, burst, dict(burst.fields))
         for name in ("duration", "bandwidth", "input_rate"):
             positive(name, fields[name])
         in_range("lead_in", fields["lead_in"], 0, len(samples) - 1)
@@ -117,4 +89,4 @@ class nael_classifier(PduBlock):
             image = burst_in_window(samples, rate, recipe).image
         pixels = np.ascontiguousarray(image, np.float32).ravel()
         in_range("the image's mean", mean(pixels))
-        return _Read(pdu, Burst(fields, samples, pixels.reshape(recipe.size, recipe.size)), {})
+        return Reading(pdu, Burst(fields, samples, pixels.reshape(recipe.size, recipe.size)), {})

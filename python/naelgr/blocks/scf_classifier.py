@@ -1,62 +1,51 @@
 """The block that names PSK, QAM and ASK."""
 
-from collections.abc import Iterator
-
-import pmt
-
-from ..burst import Burst, Fields
+from ..burst import Burst
 from ..errors import in_range, positive
 from ..fields import PIECE
 from ..imaging.window import checked_samples
 from ..labels import UNKNOWN
 from ..networks.model_file import ModelPath
+from ..recognition.classifier import Stages
 from ..recognition.comms import CommsClassifier, is_unnamed
+from ..recognition.team import Team
 from ..recognition.warm_up import warm_up_comms
-from .ledger import PDUS
-from .pmts import Pmt, array, chosen_fields, to_pmt, with_fields
-from .scheduler import Pdu, PduBlock
+from .labelling import LabellingBlock, Reading
+from .pmts import array, chosen_fields
+from .scheduler import Pdu
 
 _NUMBERS = ("lead_in", "duration", "noise_density", "center_frequency")
 
 
-class scf_classifier(PduBlock):
+class scf_classifier(LabellingBlock):
     """Labels PDUs that are bare, `unknown`, unsure, or ASK taken for CW. The rest pass untouched.
 
-    `model` is an SCFNet file, by default the shipped one. `device` is `cpu`, `cuda` or another of
-    torch's. `sample_rate` is assumed for PDUs from stock blocks that do not state theirs.
+    `model` is an SCFNet file, by default the shipped one. `device`, `sample_rate` and `workers`
+    are as for `nael_classifier`, whose workers it shares.
     """
 
     def __init__(
-        self, *, model: ModelPath = None, device: str = "cpu", sample_rate: float = 1.0
+        self,
+        *,
+        model: ModelPath = None,
+        device: str = "cpu",
+        sample_rate: float = 1.0,
+        workers: int | None = None,
     ) -> None:
-        self._classifier = CommsClassifier(model, device)
-        self._sample_rate = positive("sample_rate", sample_rate)
-        warm_up_comms(self._classifier)
-        super().__init__("scf_classifier")
-        self.message_port_register_out(PDUS)
+        classifier = CommsClassifier(model, device)
+        team = Team(classifier)
+        team.hire(Stages(device=device, scf_model=model), workers)
+        warm_up_comms(classifier)
+        super().__init__("scf_classifier", team, sample_rate)
 
-    def set_sample_rate(self, sample_rate: float) -> None:
-        """Set the rate assumed for PDUs that do not state theirs."""
-        self._sample_rate = positive("sample_rate", sample_rate)
-
-    def process(self, pdus: Iterator[Pdu]) -> None:
-        for meta, data, _ in pdus:
-            with self.surviving("PDU"):
-                fields = chosen_fields(meta, ("modulation", "confidence", "dropped"))
-                if is_unnamed(fields) and not fields.get("dropped"):
-                    meta, data = self._labelled(meta, data, fields)
-                self.message_port_pub(PDUS, pmt.cons(meta, data))
-
-    def _labelled(self, meta: Pmt, data: Pmt, known: Fields) -> tuple[Pmt, Pmt]:
-        fields = known | chosen_fields(meta, (*_NUMBERS, "sample_rate", PIECE))
+    def read(self, pdu: Pdu) -> Reading:
+        known = chosen_fields(pdu.meta, ("modulation", "confidence", "dropped"))
+        if known.get("dropped") or not is_unnamed(known):
+            return Reading(pdu, None, {})
+        fields = known | chosen_fields(pdu.meta, (*_NUMBERS, "sample_rate", PIECE))
         for name in _NUMBERS:
             in_range(name, fields.get(name, 0))
         rate = positive("sample_rate", fields.setdefault("sample_rate", self._sample_rate))
-        burst = Burst(fields, checked_samples(array(data)))
-        label = self._classifier.label(burst)
-        blank: Fields = {"modulation": UNKNOWN, "confidence": 0.5, "parameters": {}}
-        if "modulation" not in known:
-            label = blank | {"sample_rate": rate} | label
-        if "center_frequency" in label:
-            data = to_pmt(burst.labelled(label).samples)
-        return with_fields(meta, label), data
+        blank = {"modulation": UNKNOWN, "confidence": 0.5, "parameters": {}, "sample_rate": rate}
+        burst = Burst(fields, checked_samples(array(pdu.data)))
+        return Reading(pdu, burst, {} if "modulation" in known else blank)

@@ -18,7 +18,6 @@ from ..detection.limits import Limits
 from ..errors import InputError, in_range
 from ..recognition.batch import Job, records_in_file, workers
 from ..recognition.classifier import Stages
-from ..recognition.team import DEFAULT_WORKERS
 from ..recordings.emitters import table_text
 from ..recordings.finding import files_named
 from ..recordings.logs import json_line, readable_line
@@ -90,12 +89,9 @@ def summary(counts: Counter[str]) -> str:
 def _job(arguments: Arguments) -> Job:
     in_range("--jobs", arguments.jobs, 1, 1024)
     Limits(**options.limit_settings(arguments))
-    stages = options.stage_settings(arguments)
-    for name in ("model", "scf_model"):  # a worker has a working folder of its own
-        stages[name] = stages[name] and Path(stages[name]).expanduser().absolute()
     return Job(
         options.file_settings(arguments),
-        Stages(**stages),
+        Stages(**options.stage_settings(arguments)).portable(),
         options.limit_settings(arguments),
         checked_false_alarms(arguments.false_alarms),
         arguments.use_annotations,
@@ -118,8 +114,8 @@ def _records(
     if progress and progress.has(recording):
         yield from progress.read(recording)
         return
-    helpers = DEFAULT_WORKERS if bar.total > _WORTH_A_HELPER else 0
-    records = future.result() if future else job.records(recording, bar.update, helpers)
+    is_helped = bar.total > _WORTH_A_HELPER
+    records = future.result() if future else job.records(recording, bar.update, is_helped)
     bar.update(recording.length if future else 0)
     yield from progress.keeping(recording, records) if progress else records
 

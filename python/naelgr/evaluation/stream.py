@@ -10,7 +10,6 @@ from ..burst import Fields
 from ..dsp import Samples
 from ..recognition.analysis import analyze
 from ..recognition.classifier import Classifier
-from ..recognition.team import Team
 from ..recordings.recording import Capture, Recording
 from ..waveforms.protocols import Sent
 
@@ -30,7 +29,7 @@ def records_of(samples: Samples, classifier: Classifier) -> list[Fields]:
     capture = Capture(
         0, len(samples), lambda first, count: samples[first : first + count], STREAM_RATE
     )
-    return list(analyze(Recording(Path("stream"), [capture]), Team(classifier)))
+    return list(analyze(Recording(Path("stream"), [capture]), classifier))
 
 
 def score_stream(sent: Sequence[Sent], records: Iterable[Fields]) -> StreamScore:

@@ -14,7 +14,7 @@ from ..imaging.imager import HISTORY, Imager
 from ..imaging.window import LONGEST_WINDOW, WHOLE_BAND, burst_in_window
 from ..labels import UNKNOWN
 from ..recordings.recording import Annotation, Recording
-from .classifier import Classifier
+from .classifier import Classifier, Stages
 from .team import BATCH, Team
 
 _CHUNK = 1 << 17
@@ -23,13 +23,19 @@ _SURE = 0.9  # the confidence at which a file with no bursts is reported as one 
 
 def analyze(
     recording: Recording,
-    team: Team,
+    classifier: Classifier,
     false_alarms_per_hour: float = DEFAULT_FALSE_ALARMS,
     limits: Limits | None = None,
     advance: Callable[[int], object] = lambda count: None,
+    helper: Stages | None = None,
 ) -> Iterator[Fields]:
-    """The record of each burst, in the order that they end. `advance` hears of samples read."""
-    first, classifier = recording.captures[0], team.classifier
+    """The record of each burst, in the order that they end. `advance` hears of samples read.
+
+    With the classifier's settings as `helper`, another process shares the labelling.
+    """
+    first, team = recording.captures[0], Team(classifier)
+    if helper:
+        team.hire(helper)
     tagger = Tagger(
         first.sample_rate,
         first.frequency,

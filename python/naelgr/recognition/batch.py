@@ -15,7 +15,6 @@ from ..recordings.opening import open_recording
 from ..recordings.recording import Recording
 from .analysis import analyze, label_annotations
 from .classifier import Classifier, Stages
-from .team import Team
 
 _classifier = functools.lru_cache(maxsize=2)(Stages.classifier)
 
@@ -34,14 +33,13 @@ class Job(NamedTuple):
         return _classifier(self.stages)
 
     def records(
-        self, recording: Recording, advance: Callable[[float], object], helpers: int = 0
+        self, recording: Recording, advance: Callable[[float], object], is_helped: bool = False
     ) -> Iterator[Fields]:
-        """The recording's records, as they are found. `helpers` are processes that label."""
+        """The recording's records, as they are found, with or without a worker's help."""
         if self.use_annotations:
             return label_annotations(recording, self.classifier(), advance)
-        team, limits = Team(self.classifier()), Limits(**self.limit_settings)
-        team.hire(self.stages, helpers)
-        return analyze(recording, team, self.false_alarms, limits, advance)
+        limits, helper = Limits(**self.limit_settings), self.stages if is_helped else None
+        return analyze(recording, self.classifier(), self.false_alarms, limits, advance, helper)
 
 
 def records_in_file(job: Job, path: Path) -> list[Fields]:

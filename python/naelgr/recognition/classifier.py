@@ -51,7 +51,7 @@ class Classifier:
         """The radar stage's label, or the next stage's where it has a better one."""
         if not (self.comms and is_unnamed(label)):
             return label
-        return label | self.comms.label(burst.labelled(label))
+        return label | self.comms.label([burst.labelled(label)])[0]
 
     def distrusts(self, opinion: Opinion) -> bool:
         """Whether ARN is to run."""
@@ -87,6 +87,11 @@ class Stages(NamedTuple):
         """For radar and, unless `radar_only`, for communication signals."""
         comms = None if self.radar_only else CommsClassifier(self.scf_model, self.device)
         return Classifier(self.model, self.device, self.mode, comms)
+
+    def portable(self) -> "Stages":
+        """For a process with a working folder of its own."""
+        model, scf_model = (m and model_path(m).absolute() for m in (self.model, self.scf_model))
+        return self._replace(model=model, scf_model=scf_model)
 
     def version(self) -> tuple[int, ...]:
         """Changes when a model file does."""

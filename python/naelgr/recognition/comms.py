@@ -1,5 +1,7 @@
 """Name PSK, QAM and ASK among the bursts that are not radar: SCFNet beside a likelihood test."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..burst import Burst, Fields
@@ -48,8 +50,11 @@ class CommsClassifier:
         self.card = read_scf_card(model)
         self.network = open_scf_runtime(model, device)
 
-    def label(self, burst: Burst) -> Fields:
-        """The fields that name the burst, or none."""
+    def label(self, bursts: Sequence[Burst]) -> list[Fields]:
+        """The fields that name each burst, or none."""
+        return [self._label(burst) for burst in bursts]
+
+    def _label(self, burst: Burst) -> Fields:
         keying = find_keying(*burst_samples(burst))
         if keying is None:
             return {}

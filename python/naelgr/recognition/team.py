@@ -1,160 +1,71 @@
 """Label bursts in other processes as well as this one, since Python's threads share one core."""
 
-import logging
-import os
-import socket
-import subprocess
-import sys
-import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
-from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 import numba
 
 from ..burst import Burst, Fields
+from ..errors import in_range
 from .classifier import Classifier, Stages
-from .warm_up import warm_up_classifier
+from .comms import CommsClassifier
+from .worker import Task, Worker, shared_worker
 
 BATCH = 8  # bursts. The answers to a few must fit a socket's buffer
-DEFAULT_WORKERS = 1 if numba.config.NUMBA_DEFAULT_NUM_THREADS > 1 else 0  # type: ignore[attr-defined]
 
 _DEPTH = 4  # batches that a worker is given at a time, so that it never waits
-# `multiprocessing` would import the user's script again, and so start its flowgraph again.
-_START = f"""
-import gc, os, sys, threading
-threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
-gc.set_threshold(100_000)
-sys.path[:] = sys.argv[2:]
-from {__name__} import serve
-serve(int(sys.argv[1]))
-"""
+_CORES = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
 
 Tag = TypeVar("Tag")
 
 
-def serve(descriptor: int) -> None:
-    """A worker's life."""
-    connection = Connection(descriptor)
-    classifier = connection.recv().classifier()
-    warm_up_classifier(classifier)
-    connection.send([])
-    while True:
-        classifier.mode, bursts = connection.recv()
-        connection.send(classifier.label(bursts))
-
-
-class _Worker:
-    def __init__(self, stages: Stages) -> None:
-        ours, theirs = socket.socketpair()
-        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 21)  # for a batch to wait in
-        self._connection = Connection(ours.detach())
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", _START, str(theirs.fileno()), *map(str, sys.path)],
-                stdin=subprocess.PIPE,  # its closing ends the worker, even in mid-compilation
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # it outlives Ctrl-C, to finish the bursts in flight
-            )
-        self.in_use = threading.Lock()
-        self.owed, self._is_starting = 0, True
-        self._attempt(self._connection.send, stages)
-
-    @property
-    def has_ended(self) -> bool:
-        return self._connection.closed
-
-    def is_ready(self, wait: bool = False) -> bool:
-        if self._is_starting and (wait or self.has_answered()):
-            self._attempt(self._connection.recv)
-            self._is_starting = False
-        return not (self._is_starting or self.has_ended)
-
-    def has_answered(self) -> bool:
-        return self.has_ended or self._connection.poll()
-
-    def ask(self, mode: str, bursts: list[Burst]) -> None:
-        self.owed += 1
-        self._attempt(self._connection.send, (mode, bursts))
-
-    def answer(self) -> list[Fields] | None:
-        """To the oldest open question. Nothing if the worker has died."""
-        labels: list[Fields] | None = self._attempt(self._connection.recv)
-        self.owed -= 1
-        return labels
-
-    def dismiss(self) -> None:
-        if not self.has_ended:
-            self._connection.close()
-            self._process.kill()
-            self._process.communicate()
-
-    def _attempt(self, step: Any, *message: Any) -> Any:
-        try:
-            return None if self.has_ended else step(*message)
-        except (EOFError, OSError):
-            logging.getLogger("naelgr").warning("a worker process ended; labelling goes on without")
-            self.dismiss()
-            return None
-
-
-# A block is never freed, so those with the same model share their workers.
-_shared: dict[tuple[object, ...], _Worker] = {}
-
-
-def _shared_worker(stages: Stages, number: int) -> _Worker:
-    key = os.getpid(), stages, stages.version(), number
-    if key not in _shared or _shared[key].has_ended:
-        _shared[key] = _Worker(stages)
-    return _shared[key]
-
-
 class Team:
-    """A classifier, and workers that give the same labels. On a GPU there is no need of them."""
+    """A classifier, and workers that give the same labels."""
 
-    def __init__(self, classifier: Classifier) -> None:
-        self.classifier, self._workers = classifier, list[_Worker]()
+    def __init__(self, classifier: Classifier | CommsClassifier) -> None:
+        self.classifier, self._workers = classifier, list[Worker]()
 
-    def hire(self, stages: Stages, count: int) -> None:
-        """Start workers with the classifier's settings. They join in once they are ready."""
-        numbers = range(count if stages.device == "cpu" else 0)
-        stages = stages._replace(mode="adaptive")  # each batch names its own
-        self._workers = [_shared_worker(stages, number) for number in numbers]
+    def hire(self, stages: Stages, count: int | None = None) -> None:
+        """Start workers with the classifier's settings: by default one, if it has a core.
 
-    def warm_up(self) -> None:
-        """Return when all are ready."""
-        warm_up_classifier(self.classifier)
-        for worker in self._workers:
-            if worker.in_use.acquire(blocking=False):
-                worker.is_ready(wait=True)
-                worker.in_use.release()
+        They join in once they are ready. On a GPU there is no need of them.
+        """
+        count = _CORES > 1 if count is None else int(in_range("workers", count, 0, 32))
+        self._stages, self._version = stages.portable(), stages.version()
+        self._workers = [shared_worker(n) for n in range(count if stages.device == "cpu" else 0)]
+        for worker in self._idle_workers():
+            worker.prepare(self._task())
+
+    def wait_until_ready(self) -> None:
+        """Return when the workers have loaded the classifier."""
+        for worker in self._idle_workers():
+            worker.is_ready(wait=True)
 
     def label(
-        self, batches: Iterable[tuple[Tag, list[Burst]]]
+        self,
+        batches: Iterable[tuple[Tag, list[Burst]]],
+        label_here: Callable[[list[Burst]], list[Fields]] | None = None,
     ) -> Iterator[tuple[Tag, list[Fields]]]:
         """Each batch's tag and labels, in order. This process labels if the workers are behind."""
-        workers = [worker for worker in self._workers if worker.in_use.acquire(blocking=False)]
-        begun: deque[tuple[Tag, list[Burst], _Worker | list[Fields]]] = deque()
+        label_here = label_here or self.classifier.label
+        held: list[Worker] = []
+        begun: deque[tuple[Tag, list[Burst], Worker | list[Fields]]] = deque()
 
         def finished(wait: bool) -> Iterator[tuple[Tag, list[Fields]]]:
             while begun and (wait or isinstance(begun[0][2], list) or begun[0][2].has_answered()):
                 tag, bursts, source = begun.popleft()
                 labels = source if isinstance(source, list) else source.answer()
-                yield tag, self.classifier.label(bursts) if labels is None else labels
+                yield tag, label_here(bursts) if labels is None else labels
 
         try:
             for tag, bursts in batches:
-                yield from finished(wait=len(begun) > 2 * _DEPTH * len(workers))
-                free = [each for each in workers if each.owed < _DEPTH and each.is_ready()]
-                if bursts and free:
-                    worker = min(free, key=lambda each: each.owed)
-                    worker.ask(self.classifier.mode, bursts)
+                yield from finished(wait=len(begun) > 2 * _DEPTH * len(held))
+                if bursts and (worker := self._least_busy(held)):
+                    worker.ask(self._task(), bursts)
                     begun.append((tag, bursts, worker))
                 else:
-                    begun.append((tag, bursts, self.classifier.label(bursts)))
+                    begun.append((tag, bursts, label_here(bursts)))
                     yield from finished(wait=False)
         except Exception:
             yield from finished(wait=True)  # what was found before a read error is still wanted
@@ -162,7 +73,25 @@ class Team:
         else:
             yield from finished(wait=True)
         finally:
-            for worker in workers:
+            for worker in held:
                 if worker.owed:
                     worker.dismiss()
                 worker.in_use.release()
+
+    def _task(self) -> Task:
+        mode = self.classifier.mode if isinstance(self.classifier, Classifier) else None
+        return Task(self._stages, self._version, mode)
+
+    def _idle_workers(self) -> Iterator[Worker]:
+        for worker in self._workers:
+            if worker.in_use.acquire(blocking=False):
+                try:
+                    yield worker
+                finally:
+                    worker.in_use.release()
+
+    def _least_busy(self, held: list[Worker]) -> Worker | None:
+        """One with room for a batch. Those that no other team is using join `held`."""
+        held += [w for w in self._workers if w not in held and w.in_use.acquire(blocking=False)]
+        free = [worker for worker in held if worker.owed < _DEPTH and worker.is_ready()]
+        return min(free, key=lambda worker: worker.owed, default=None)

@@ -72,5 +72,5 @@ def warm_up_comms(classifier: CommsClassifier) -> None:
     """Ready symbol recovery, the likelihood test and SCFNet."""
     rng = np.random.default_rng(0)
     samples = channel.in_noise(modulated(random_symbols("QPSK", rng, 600), 4, 0.3), rng, 10, 0, 0)
-    classifier.label(Burst({"sample_rate": 1.0}, samples))
+    classifier.label([Burst({"sample_rate": 1.0}, samples)])
     fill_tables()
