@@ -5,11 +5,23 @@ import numpy as np
 from ..compiling import compiled
 from ..dsp import Floats, Integers, Samples, power, running_sum, shift
 from ..excess import break_even
+from .scan import Box
+from .spectrogram import by_row
 
 EDGE_REACH = 96  # samples that an edge may move
 _GAP_CYCLES = 16  # of its bandwidth: a silence longer than any run of zeros in keyed data
 _PLAIN_GAP = 150  # samples
 _SHORTEST_PART = 24
+
+
+@compiled
+def edge_row(cells: Floats, box: Box, rising: bool) -> int:
+    """The box's first row, or the one after it, less the noise that a burst's splatter drew in."""
+    levels = by_row(cells[box[0] : box[1]], box[2], box[3])
+    filled = np.flatnonzero(levels > min(2.0, levels.mean() / 1000))
+    if not filled.size:
+        return box[0] if rising else box[1]
+    return int(box[0] + (filled[0] if rising else filled[-1] + 1))
 
 
 @compiled

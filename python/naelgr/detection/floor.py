@@ -5,7 +5,7 @@ import numpy as np
 from ..compiling import compiled
 from ..dsp import Floats, Samples, power
 from ..excess import truncated_level
-from .spectrogram import BINS, BLOCK_ROWS
+from .spectrogram import BINS, BLOCK_ROWS, by_bin
 
 # A floor is a table with a column for each bin, and these rows. NOISE is LEVEL with the stop bands
 # filled in, since what shows there is leakage and rounding.
@@ -102,14 +102,9 @@ def follow_floor(floor: Floats, rows: Floats, skirts: Floats) -> None:
 @compiled
 def follow_gain(floor: Floats, rows: Floats) -> bool:
     """Follow a slight rise of the whole band at once. True if there may be a larger step."""
-    totals = np.zeros(BINS, np.float32)
-    for index in range(rows.shape[0]):
-        row = rows[index]
-        if row[0] == 0:
-            return False
-        for n in range(row.size):
-            totals[n] += row[n]
-    ratios = np.zeros(_SLICES)
+    if not rows[:, 0].all():
+        return False
+    totals, ratios = by_bin(rows, 0, len(rows)), np.zeros(_SLICES)
     for n in range(BINS):
         ratios[n * _SLICES // BINS] += totals[n] / floor[LEVEL, n] * _SLICES / rows.size
     if 1.02 < ratios.min() <= _LEAST_STEP and ratios.max() < 1.4:
@@ -117,6 +112,14 @@ def follow_gain(floor: Floats, rows: Floats) -> bool:
         _fill_stop_bands(floor, True)
         return False
     return bool(ratios.min() > _LEAST_STEP or 2 * (ratios < 0.75).sum() > _SLICES)
+
+
+@compiled
+def _quieter_block(rows: Floats, floor: Floats) -> float:
+    """The lower mean over the floor, of the blocks after the first."""
+    starts = range(BLOCK_ROWS, len(rows), BLOCK_ROWS)
+    sums = [(by_bin(rows, start, start + BLOCK_ROWS) / floor[LEVEL]).sum() for start in starts]
+    return float(min(sums)) / (BLOCK_ROWS * BINS)
 
 
 @compiled
@@ -139,12 +142,13 @@ def _row_medians(rows: Floats, floor: Floats) -> Floats:
 
 def gain_step(floor: Floats, rows: Floats, tone_frequencies: Floats) -> int | None:
     """The row of the first block at which the whole band changed its level, if it did."""
+    if 0.85 < _quieter_block(rows, floor) < 1.06:  # then it was a burst that raised the other
+        return None
     by_row = _row_medians(rows, floor) / _CELL_MEDIAN
     # Bursts only ever raise rows, so the lowest show the gain.
     lowest = np.sort(by_row[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS))[:, BLOCK_ROWS // 8] / _LOW_ROW
     gain = float(lowest.min() if lowest.min() > 1 else min(lowest.max(), 1.0))
-    # One block's lowest rows can be a twentieth high by chance, but not its mean as well.
-    if gain > 0.78 and min(gain, by_row[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS).mean(1).min()) < 1.05:
+    if 0.78 < gain < 1.05:
         return None
     ratios = rows / floor[LEVEL].astype(float)
     slices = ratios[BLOCK_ROWS:].reshape(-1, BLOCK_ROWS, _SLICES, BINS // _SLICES)

@@ -12,7 +12,7 @@ from ..compiling import compiled
 from ..dsp import Floats, Integers
 from ..excess import DYNAMIC_RANGE, best_run, break_even
 from .scan import Box
-from .spectrogram import BINS
+from .spectrogram import BINS, by_bin, by_row
 
 _GIVE_UP = 9.0  # nats below the best
 _PATH_GIVE_UP = 12.0
@@ -28,29 +28,6 @@ _STAY, _DRIFT, _SLEW, _HOP = 0.25, 1.7, 3.0, 6.0
 def box_sum(cells: Floats, box: Box) -> float:
     """The sum of the cells in a box."""
     return float(by_bin(cells, box[0], box[1])[box[2] : box[3]].sum())
-
-
-@compiled
-def by_row(cells: Floats, low: int, high: int) -> Floats:
-    """Each row's mean between two bins."""
-    means = np.empty(cells.shape[0], np.float32)
-    for row in range(cells.shape[0]):
-        total = np.float32(0)
-        for cell in cells[row, low:high]:
-            total += cell
-        means[row] = total / (high - low)
-    return means
-
-
-@compiled
-def by_bin(cells: Floats, first: int, after: int) -> Floats:
-    """Each bin's sum between two rows."""
-    totals = np.zeros(BINS, np.float32)
-    for index in range(first, after):
-        row = cells[index]
-        for n in range(row.size):
-            totals[n] += row[n]
-    return totals
 
 
 @compiled

@@ -5,9 +5,8 @@ import numpy as np
 from ..compiling import compiled
 from ..dsp import Floats, Integers
 from ..excess import best_run
-from .growth import by_bin, by_row
 from .scan import Box
-from .spectrogram import BINS
+from .spectrogram import BINS, by_bin, by_row
 
 # A table of pieces has a row for each. A burst is a piece that is its own owner, and its box
 # takes in the pieces merged into it.

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..buffer import SlidingBuffer
 from ..dsp import Floats, Integers
-from .edges import EDGE_REACH, sharp_edge, silences
+from .edges import EDGE_REACH, edge_row, sharp_edge, silences
 from .events import CONTEXT, LONGEST_BURST, Detection, Event, Opening, Surroundings
 from .joining import FAINT_SHARE, box_power
 from .pieces import claim
@@ -110,7 +110,7 @@ class Ledger:
         view.skirts[:BLOCK_ROWS] = skirts[:BLOCK_ROWS]
 
     def _edge(self, box: Box, view: View, rising: bool) -> int:
-        row = box[0] if rising else box[1]
+        row = edge_row(view.cells, box, rising)
         near = view.origin + row * ROW - ROW_LAG
         if view.final and not rising and row >= len(view.cells) - 1:
             near = min(max(near, self._samples.end - EDGE_REACH), self._samples.end)

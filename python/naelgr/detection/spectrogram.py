@@ -27,6 +27,29 @@ def bin_edge(index: int) -> float:
     return max(-0.5, (index - 0.5) / BINS - 0.5) if index < BINS else 0.5
 
 
+@compiled
+def by_row(cells: Floats, low: int, high: int) -> Floats:
+    """Each row's mean between two bins."""
+    means = np.empty(cells.shape[0], np.float32)
+    for row in range(cells.shape[0]):
+        total = np.float32(0)
+        for cell in cells[row, low:high]:
+            total += cell
+        means[row] = total / (high - low)
+    return means
+
+
+@compiled
+def by_bin(cells: Floats, first: int, after: int) -> Floats:
+    """Each bin's sum between two rows."""
+    totals = np.zeros(BINS, np.float32)
+    for index in range(first, after):
+        row = cells[index]
+        for n in range(row.size):
+            totals[n] += row[n]
+    return totals
+
+
 class Spectrogram:
     """Turns samples into rows of power."""
 

@@ -24,10 +24,11 @@ from .measurements import sighting_of
 
 @functools.cache
 def _samples() -> Samples:
-    """A DC offset, a spur, a pulse that lifts the whole band, and some barely to be heard."""
+    """A DC offset, a spur, pulses that lift the whole band, and some barely to be heard."""
     samples = channel.noise(np.random.default_rng(0), 120_000) + np.complex64(1)
     samples += shift(np.ones_like(samples), 0.3)
     samples[20_000:22_000] += 100 * swept("LFM", 2000, 100).samples()
+    samples[24_000:26_000] += 100 * swept("LFM", 2000, 100).samples()
     for start in range(40_000, 110_000, 9000):
         samples[start : start + 1000] += 0.27 * shift(swept("LFM", 1000, 100).samples(), -0.2)
     return samples
