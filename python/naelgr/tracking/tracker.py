@@ -18,6 +18,8 @@ MOST_GROUPS = 2000
 _FEW = 3  # pulses in a group
 _GATE = 9.0  # nats
 _SPLINTER = 0.05  # of a train's pulses: so few, beside it and with no rhythm, are its misreadings
+# The pulses that put each kind beyond chance.
+_TRUE_RHYTHM = {"fixed": 7, "staggered": 7, "jittered": 16, None: math.inf}
 _by_frequency = attrgetter("filed_under")
 
 
@@ -124,7 +126,7 @@ class Tracker:
         return summaries
 
     def _is_splinter(self, group: Group, train: Train) -> bool:
-        if train.rhythm and train.rhythm.kind and train.pulses > 2 * _FEW:
+        if train.rhythm and train.pulses >= _TRUE_RHYTHM[train.rhythm.kind]:
             return False
         least = train.pulses / (_SPLINTER if train.pulses > 8 else 3 * _SPLINTER)
         return any(
