@@ -16,6 +16,7 @@ from .correlate import cis, span_of
 from .frame import Frame
 
 _LARGEST_FULL_BANK = 2048  # samples; a longer burst that was detected shows in its lag products
+_MANY_CELLS = 500  # so does a line in a burst this large, if it is above the noise
 _RATE_STEP = 3.0  # in time-bandwidth product; half a step costs a third of a dB
 _CLEAR_RATE = 45.0  # of the lag products' noise
 _LAGS = (1 / 8, 1 / 4, 3 / 8)  # of the pulse
@@ -49,7 +50,9 @@ def find_lines(frame: Frame, complete: bool, steepest: float) -> Lines:
     step = _RATE_STEP / frame.length**2
 
     rate, clarity = (0.0, 0.0) if frame.is_faint else _likeliest_rate(samples, frame)
-    complete = (complete or clarity < _CLEAR_RATE) and len(samples) <= _LARGEST_FULL_BANK
+    cells = width * frame.length
+    must_show = len(samples) > _LARGEST_FULL_BANK or frame.energy > 2 * cells > 2 * _MANY_CELLS
+    complete = (complete or clarity < _CLEAR_RATE) and not must_show
     # So many samples give the rate outright, and leave energy to spare between the bins.
     is_large = len(samples) > _LARGE and not frame.is_faint
     if complete:

@@ -1,6 +1,7 @@
 """Run each stage once ahead of time, so that no live pulse waits for numba to load or compile."""
 
 import functools
+import gc
 
 import numpy as np
 
@@ -64,9 +65,10 @@ def warm_up_classifier(classifier: Classifier) -> None:
 def _warm_up_fit() -> None:
     rng = np.random.default_rng(0)
     undecided = dict.fromkeys(RADAR_LABELS, 1 / len(RADAR_LABELS))
-    for label, periods in (("P4", 1), ("Costas", 1), ("NLFM", 3)):
+    for label, periods in (*((label, 1) for label in RADAR_LABELS), ("NLFM", 3)):
         window = channel.in_noise(paper_pulse(label, rng).samples(periods), rng, 0.0, 50, 50)
         weigh(sighting_of(burst_in_window(window, 1.0, ImageRecipe())), undecided, trusted=False)
+    gc.collect()  # all that numba has loaded would else be looked over in the first second
 
 
 def warm_up_comms(classifier: CommsClassifier) -> None:
