@@ -1,5 +1,6 @@
 """The tagger and the chain beside their baselines, and every way in on streams of many kinds."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -32,6 +33,7 @@ def time_tagger(file):
 def time_chain(file):
     samples, sent = protocols.stream(seed("chain"), 2400, 0.0)
     samples.tofile(file)
+    os.sync()  # or writing it to disk would share the cores
     runs = [(*chain_records(file), mobilenet_seconds()) for _ in range(7)]
     score, seconds = score_stream(sent, runs[0][0]), np.median([run[1] for run in runs])
     ratios = sorted(len(sent) / elapsed * mobilenet for _, elapsed, mobilenet in runs)
@@ -62,6 +64,7 @@ def time_interfaces(file):
     for name, recipe in STREAMS.items():
         samples = spaced(name, *recipe)
         samples.tofile(file)
+        os.sync()
         records, chain_seconds = chain_records(file)
         times = (
             len(samples) / samples_a_second(file, len(samples), tagger),

@@ -264,7 +264,7 @@ def slow_chain(overload, monkeypatch):
 
     def slowly(pdus):
         if not queues:
-            wait_until(lambda: chain.classifier.nmsgs(pmt.intern("pdus")) >= 32)
+            wait_until(lambda: chain.classifier.nmsgs(pmt.intern("pdus")) >= 64)
         queues.append(chain.classifier.nmsgs(pmt.intern("pdus")))
         process(pdus)
 

@@ -25,7 +25,7 @@ from .scheduler import IDLE_SECONDS, Guarded, Pinned
 
 OVERLOAD_POLICIES = ("wait", "drop")
 
-_DEEP_QUEUE = 32  # PDUs
+_DEEP_QUEUE = 64  # PDUs
 _DEEP_SAMPLES = 1 << 23  # in the PDUs of a queue: few long bursts fill memory as many short ones do
 _HOPELESS_QUEUE = 4096  # even records without samples are then only counted
 _NO_SAMPLES = np.empty(0, np.complex64)

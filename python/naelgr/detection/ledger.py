@@ -204,9 +204,10 @@ class Ledger:
 
     def _room(self, burst: _Burst, end: int, noise: Floats) -> tuple[float, float]:
         """Halfway to the nearest burst or loud steady signal on each side."""
+        closed = self._closed if burst.start < self.last_end else ()
         bands = burst.neighbours | {
             (low, high)
-            for start, stop, low, high in self._closed
+            for start, stop, low, high in closed
             if start < end and burst.start < stop
         }
         levels = noise.tolist()

@@ -12,9 +12,9 @@ from .classifier import Classifier, Stages
 from .comms import CommsClassifier
 from .worker import Task, Worker, shared_worker
 
-BATCH = 8  # bursts. The answers to a few must fit a socket's buffer
+BATCH = 16  # bursts. The answers to a few must fit a socket's buffer
 
-_DEPTH = 4  # batches that a worker is given at a time, so that it never waits
+_DEPTH = 3  # batches that a worker is given at a time, so that it never waits
 _CORES = numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
 
 Tag = TypeVar("Tag")
