@@ -102,9 +102,9 @@ def test_companion_starts_in_this_python_with_the_blocks(command, monkeypatch):
     command("companion", EXAMPLES[0])
     python, arguments, environment = started
     assert python == sys.executable and arguments[1].endswith("gnuradio-companion")
-    assert Path(
-        environment["GRC_BLOCKS_PATH"].split(os.pathsep)[0], "naelgr_cwd_imager.block.yml"
-    ).exists()
+    own = environment["GRC_BLOCKS_PATH"].split(os.pathsep)[0]
+    searched = own, Path(arguments[1]).parents[1] / "share/gnuradio/grc/blocks"
+    assert sum(Path(folder, "naelgr_cwd_imager.block.yml").exists() for folder in searched) == 1
 
 
 def test_the_viewer_example_fills_a_real_window(compiled, tmp_path):

@@ -206,9 +206,7 @@ class Ledger:
         """Halfway to the nearest burst or loud steady signal on each side."""
         closed = self._closed if burst.start < self.last_end else ()
         bands = burst.neighbours | {
-            (low, high)
-            for start, stop, low, high in closed
-            if start < end and burst.start < stop
+            (low, high) for start, stop, low, high in closed if start < end and burst.start < stop
         }
         levels = noise.tolist()
         loud = _LOUD_NEIGHBOUR * max(levels[burst.low : burst.high])
