@@ -13,7 +13,7 @@ import scipy.signal
 from flowgraphs import Listener, Radio, chain, chain_records, live_delays
 from gnuradio.naelgr.detection.tagger import Tagger
 from gnuradio.naelgr.dsp import shift
-from gnuradio.naelgr.waveforms import channel
+from gnuradio.naelgr.simulation import channel
 from inputs import chirp, paper, spaced
 from measuring import NAELGR, RATE, ms, row, seed, table
 

@@ -3,8 +3,8 @@
 import numpy as np
 from gnuradio.naelgr.dsp import shift
 from gnuradio.naelgr.labels import COMMS_LABELS, PAPER_LABELS
-from gnuradio.naelgr.waveforms import channel, comms, pulses
-from gnuradio.naelgr.waveforms.foreign import foreign_burst
+from gnuradio.naelgr.simulation import channel, comms, pulses
+from gnuradio.naelgr.simulation.foreign import foreign_burst
 from measuring import seed
 
 

@@ -13,7 +13,7 @@ from gnuradio.naelgr.imaging.window import burst_in_window
 from gnuradio.naelgr.labels import PAPER_LABELS
 from gnuradio.naelgr.recognition.classifier import Classifier
 from gnuradio.naelgr.recognition.comms import CommsClassifier
-from gnuradio.naelgr.waveforms import channel, protocols, pulses
+from gnuradio.naelgr.simulation import channel, protocols, pulses
 from inputs import chirp, keyed, stretched, unknown
 from measuring import RATE, SEED, mean_seconds, ms, row, seed, table
 

@@ -9,7 +9,7 @@ from baselines import mobilenet_seconds, samples_a_second, stock_detector
 from flowgraphs import chain, chain_records, file_source
 from gnuradio import blocks, gr, naelgr
 from gnuradio.naelgr.evaluation.stream import score_stream
-from gnuradio.naelgr.waveforms import protocols
+from gnuradio.naelgr.simulation import protocols
 from inputs import STREAMS, paper, spaced
 from measuring import NAELGR, RATE, command_seconds, row, seconds_for, seed, table
 

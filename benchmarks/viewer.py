@@ -8,7 +8,7 @@ import time
 import numpy as np
 from flowgraphs import chain, file_source
 from gnuradio import naelgr
-from gnuradio.naelgr.waveforms import protocols
+from gnuradio.naelgr.simulation import protocols
 from measuring import row, seed, table
 from PyQt5 import QtCore, QtWidgets
 

@@ -6,7 +6,7 @@ import numpy as np
 from gnuradio.naelgr.detection.detector import Detector
 from gnuradio.naelgr.detection.events import Detection
 from gnuradio.naelgr.dsp import shift
-from gnuradio.naelgr.waveforms import channel, phases, pulses
+from gnuradio.naelgr.simulation import channel, phases, pulses
 
 RATE = 1e6
 

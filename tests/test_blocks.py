@@ -9,7 +9,7 @@ from gnuradio.naelgr.blocks import pmts
 from gnuradio.naelgr.evaluation.stream import records_of, score_stream
 from gnuradio.naelgr.fields import RECORD_FIELDS
 from gnuradio.naelgr.recognition.classifier import Classifier
-from gnuradio.naelgr.waveforms import protocols
+from gnuradio.naelgr.simulation import protocols
 from signals import RATE, are_the_three, chirp, code, stream, three_pulses, tone
 
 SIZE = gr.sizeof_gr_complex

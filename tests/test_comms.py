@@ -5,8 +5,8 @@ from flowgraphs import feed, pdu, run_chain, send, stored
 from gnuradio import blocks, gr, naelgr
 from gnuradio.naelgr.dsp import shift
 from gnuradio.naelgr.labels import COMMS_LABELS
-from gnuradio.naelgr.waveforms import channel
-from gnuradio.naelgr.waveforms.comms import modulated, random_symbols
+from gnuradio.naelgr.simulation import channel
+from gnuradio.naelgr.simulation.comms import modulated, random_symbols
 from signals import three_pulses
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import scipy.signal
 from gnuradio.naelgr.dsp import shift
-from gnuradio.naelgr.waveforms import channel, protocols, pulses
-from gnuradio.naelgr.waveforms.foreign import foreign_burst
+from gnuradio.naelgr.simulation import channel, protocols, pulses
+from gnuradio.naelgr.simulation.foreign import foreign_burst
 from hypothesis import given
 from hypothesis import strategies as st
 from signals import chirp, code, detect, stream, three_pulses, tone

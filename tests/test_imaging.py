@@ -5,7 +5,7 @@ from gnuradio.naelgr.fourier import analytic
 from gnuradio.naelgr.imaging.cwd import choi_williams
 from gnuradio.naelgr.imaging.image import ImageRecipe
 from gnuradio.naelgr.imaging.window import burst_in_window
-from gnuradio.naelgr.waveforms import channel
+from gnuradio.naelgr.simulation import channel
 from signals import chirp, code, stream
 
 

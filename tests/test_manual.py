@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gnuradio.naelgr.blocks import scheduler
+from gnuradio.naelgr.simulation import comms
 from gnuradio.naelgr.tracking.library import read_library
-from gnuradio.naelgr.waveforms import comms
 from signals import stream
 
 ROOT = Path(__file__).parents[1]

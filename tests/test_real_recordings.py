@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from flowgraphs import run_chain
 from gnuradio.naelgr.labels import PAPER_LABELS
-from gnuradio.naelgr.waveforms import channel
+from gnuradio.naelgr.simulation import channel
 from signals import json_lines, stream
 
 SENTINEL_RATE = 66_728_395

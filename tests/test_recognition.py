@@ -7,7 +7,7 @@ from gnuradio.naelgr.dsp import shift
 from gnuradio.naelgr.evaluation import trials
 from gnuradio.naelgr.evaluation.cued import parameters_right
 from gnuradio.naelgr.labels import RADAR_LABELS
-from gnuradio.naelgr.waveforms import channel, phases, protocols, pulses
+from gnuradio.naelgr.simulation import channel, phases, protocols, pulses
 from hypothesis import given
 from hypothesis import strategies as st
 from signals import chirp, code, stream, tone

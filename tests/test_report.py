@@ -10,8 +10,8 @@ from gnuradio.naelgr.imaging.image import ImageRecipe, image_extent
 from gnuradio.naelgr.imaging.window import burst_in_window
 from gnuradio.naelgr.pictures.report import Report
 from gnuradio.naelgr.recordings.opening import open_recording
-from gnuradio.naelgr.waveforms import channel
-from gnuradio.naelgr.waveforms.pulses import swept
+from gnuradio.naelgr.simulation import channel
+from gnuradio.naelgr.simulation.pulses import swept
 from signals import json_lines, three_pulses, write_sigmf
 
 HOSTILE = "<img src=x onerror=alert(1)> & {{ 7 * 7 }}"

@@ -13,9 +13,9 @@ from gnuradio.naelgr.networks.model_file import (
     read_weights,
 )
 from gnuradio.naelgr.networks.nael import Ensemble
+from gnuradio.naelgr.simulation.foreign import foreign_burst
 from gnuradio.naelgr.training import loop
 from gnuradio.naelgr.training.recipe import read_recipe
-from gnuradio.naelgr.waveforms.foreign import foreign_burst
 from signals import chirp, stream, write_sigmf
 from torch.utils.flop_counter import FlopCounterMode
 

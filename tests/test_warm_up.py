@@ -8,7 +8,7 @@ from flowgraphs import Chain
 from gnuradio import blocks, naelgr
 from gnuradio.naelgr.labels import RADAR_LABELS
 from gnuradio.naelgr.recognition.classifier import Stages
-from gnuradio.naelgr.waveforms import channel, foreign, pulses
+from gnuradio.naelgr.simulation import channel, foreign, pulses
 from signals import stream, tone
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from gnuradio.naelgr.labels import PAPER_LABELS, RADAR_LABELS
-from gnuradio.naelgr.waveforms import channel, phases, protocols, pulses
+from gnuradio.naelgr.simulation import channel, phases, protocols, pulses
 
 
 def peak_sidelobe(label, length):

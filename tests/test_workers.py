@@ -15,7 +15,7 @@ from gnuradio.naelgr.imaging.window import burst_in_window
 from gnuradio.naelgr.recognition.classifier import Stages
 from gnuradio.naelgr.recognition.comms import CommsClassifier
 from gnuradio.naelgr.recognition.team import Team
-from gnuradio.naelgr.waveforms import protocols
+from gnuradio.naelgr.simulation import protocols
 from signals import RATE, chirp
 
 

@@ -10,10 +10,10 @@ class SlidingBuffer:
     """Holds the items from `first` up to `end`, contiguous and addressed by their stream index."""
 
     def __init__(
-        self, dtype: DTypeLike, item_shape: tuple[int, ...] = (), first: int = 0, room: int = 0
+        self, dtype: DTypeLike, item_shape: tuple[int, ...] = (), first: int = 0, capacity: int = 0
     ) -> None:
-        """`room` is for so many items, and is claimed at once: fresh memory is slow to touch."""
-        self._items, self._room = np.full((room, *item_shape), 0, dtype), room
+        """`capacity` items are claimed at once: fresh memory is slow to touch."""
+        self._items, self._capacity = np.full((capacity, *item_shape), 0, dtype), capacity
         self._origin = self.first = self.end = first
 
     def __getitem__(self, span: slice) -> NDArray[Any]:
@@ -27,7 +27,7 @@ class SlidingBuffer:
         if self.end + count - self._origin > len(self._items):
             held = self[self.first : self.end]
             needed = len(held) + count
-            if not 2 * needed <= len(self._items) <= max(16 * needed + (1 << 18), self._room):
+            if not 2 * needed <= len(self._items) <= max(16 * needed + (1 << 18), self._capacity):
                 self._items = np.empty((3 * needed, *held.shape[1:]), held.dtype)
             self._items[: len(held)] = held
             self._origin = self.first

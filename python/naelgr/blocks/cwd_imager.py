@@ -51,7 +51,7 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         gr.sync_block.__init__(self, "cwd_imager", [np.complex64], None)
         self.message_port_register_out(PDUS)
         self._status = StatusPort(self)
-        self._history = SlidingBuffer(np.complex64, room=3 * HISTORY)
+        self._history = SlidingBuffer(np.complex64, capacity=3 * HISTORY)
         self._waiting: deque[_Waiting] = deque()
         self._stream_start: int | None = None
         self._ledger: StreamLedger | None = None

@@ -8,7 +8,7 @@ from gnuradio import gr
 from ..dsp import Samples
 from ..errors import in_range, positive
 from ..labels import RADAR_LABELS
-from ..waveforms.scene import Scene
+from ..simulation.scene import Scene
 from .pmts import symbol, to_pmt
 from .scheduler import WORK_DONE, Pinned
 

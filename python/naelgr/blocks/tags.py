@@ -35,7 +35,14 @@ def gone_value(mark: Ended) -> Pmt:
     if not mark.wanted:
         return to_pmt(mark.fields | {"discarded": True})
     around = mark.surroundings
-    numbers = (mark.tuning, *around.room, around.before, around.after, mark.follows, mark.goes_on)
+    numbers = (
+        mark.tuning,
+        *around.guard_band,
+        around.before,
+        around.after,
+        mark.follows,
+        mark.goes_on,
+    )
     cut = np.concatenate(
         [(*numbers, mark.offset, len(around.noise)), around.noise, around.tones.ravel()]
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats, Integers, Samples, power, running_sum, shift
-from ..excess import break_even
+from ..measurement.excess import break_even
 from .scan import Box
 from .spectrogram import by_row
 

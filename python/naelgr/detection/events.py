@@ -12,7 +12,7 @@ class Surroundings(NamedTuple):
     """What it takes to cut a burst out cleanly."""
 
     noise: Floats  # density in each bin of the spectrogram, as power a sample
-    room: tuple[float, float]  # the frequencies about the burst that no other occupies
+    guard_band: tuple[float, float]  # the frequencies about the burst that no other occupies
     tones: Floats  # the steady tones at the burst's first sample
     before: int  # usable samples before the burst
     after: int  # and after it

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats, Samples, power
-from ..excess import truncated_level
+from ..measurement.excess import truncated_level
 from .spectrogram import BINS, BLOCK_ROWS, by_bin
 
 # A floor is a table with a column for each bin, and these rows. NOISE is LEVEL with the stop bands

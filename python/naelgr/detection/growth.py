@@ -10,7 +10,7 @@ import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats, Integers
-from ..excess import DYNAMIC_RANGE, best_run, break_even
+from ..measurement.excess import DYNAMIC_RANGE, break_even, max_subarray
 from .scan import Box
 from .spectrogram import BINS, by_bin, by_row
 
@@ -59,7 +59,7 @@ def _widened(values: Floats, first: int, after: int, cells: int, shrink: bool) -
     start = first - _reach(values[:first][::-1].copy(), threshold, nats * cells)
     end = after + _reach(values[after:], threshold, nats * cells)
     if shrink:
-        first, after = best_run(values[start:end], threshold)
+        first, after = max_subarray(values[start:end], threshold)
         return start + first, start + after
     return start, end
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats, Integers
-from ..excess import best_run
+from ..measurement.excess import max_subarray
 from .scan import Box
 from .spectrogram import BINS, by_bin, by_row
 
@@ -172,7 +172,7 @@ def _dwell(cells: Floats) -> int:
     level = (strengths[1] + strengths[2]) / 2
     if 2 * level < 0.6 * excess.sum():
         return 0
-    first, after = best_run(strengths, 0.35 * level)
+    first, after = max_subarray(strengths, 0.35 * level)
     middle = (first + after) // 2
     early = cells[first:middle, tone].sum() / cells[first:middle, tone : tone + 2].sum()
     late = cells[middle:after, tone].sum() / cells[middle:after, tone : tone + 2].sum()

@@ -169,7 +169,9 @@ class Ledger:
         tail = max(piece[1] for piece in view.pieces.tolist() if piece[4] == index)
         self._wake = view.origin + (tail + 4) * ROW, burst.low, burst.high, whole.power
         gaps = []
-        alone = whole.surroundings.room == (-0.5, 0.5) and burst.start >= view.origin - 2 * ROW
+        alone = (
+            whole.surroundings.guard_band == (-0.5, 0.5) and burst.start >= view.origin - 2 * ROW
+        )
         if alone and whole.power > _STRONG * whole.surroundings.noise_power:
             gaps = silences(self._samples[burst.start : end], whole.power, whole.width).tolist()
         if not gaps:
@@ -187,7 +189,7 @@ class Ledger:
         before, after = burst.start - self._run_start, self._samples.end - end
         surroundings = Surroundings(
             view.noise,
-            self._room(burst, end, view.noise),
+            self._guard_band(burst, end, view.noise),
             burst.tones,
             min(before, CONTEXT),
             min(after, CONTEXT),
@@ -202,7 +204,7 @@ class Ledger:
             burst.burst_id, burst.start, end, center, width, power, surroundings, cut_short, follows
         )
 
-    def _room(self, burst: _Burst, end: int, noise: Floats) -> tuple[float, float]:
+    def _guard_band(self, burst: _Burst, end: int, noise: Floats) -> tuple[float, float]:
         """Halfway to the nearest burst or loud steady signal on each side."""
         closed = self._closed if burst.start < self.last_end else ()
         bands = burst.neighbours | {

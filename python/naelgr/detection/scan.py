@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats
-from ..excess import excess_evidence
+from ..measurement.excess import excess_evidence
 from .floor import NOISE
 from .spectrogram import BINS
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..buffer import SlidingBuffer
 from ..dsp import shift
 from ..fitting import seeds
-from ..fitting.frame import Frame, Sighting
+from ..fitting.frame import Baseband, Frame
 from ..fitting.lines import find_lines
 from .joining import DOUBTFUL, OWNER, box_power
 from .ledger import View, band_of
@@ -56,7 +56,7 @@ def line_evidence(view: View, samples: SlidingBuffer, box: Box) -> float:
     energy = max(box_power(view.cells, view.noise, box) * length / noise, 1.0)
     start = max(start - first, 0)
     frame = Frame(
-        Sighting(window, noise, start, min(start + length, len(window)), width, energy, 1.0)
+        Baseband(window, noise, start, min(start + length, len(window)), width, energy, 1.0)
     )
     found = seeds.Seeds(find_lines(frame, True, 1.0), frame.prior)
     merits = {pattern: found.best(pattern, 1)[:, seeds.MERIT].sum() for pattern in _PATTERNS}

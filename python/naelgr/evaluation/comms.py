@@ -14,9 +14,9 @@ from ..networks.loading import load_scfnets
 from ..networks.model_file import ModelPath
 from ..recognition.classifier import Classifier
 from ..recognition.comms import network_input
+from ..simulation.comms import constellation
 from ..symbols.likelihood import Observed
 from ..training.scfnet import bare_symbols
-from ..waveforms.comms import constellation
 from . import trials
 from .statistics import Share, share
 

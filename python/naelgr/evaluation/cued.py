@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..burst import Fields
 from ..imaging.window import burst_in_window
 from ..recognition.classifier import Classifier
-from ..waveforms.pulses import Pulse
+from ..simulation.pulses import Pulse
 from .trials import Trial
 
 Table = dict[str, NDArray[Any]]  # columns, with a row for each pulse

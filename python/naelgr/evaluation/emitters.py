@@ -11,10 +11,10 @@ from ..burst import Fields
 from ..imaging.window import burst_in_window
 from ..labels import PAPER_LABELS
 from ..recognition.classifier import Classifier
+from ..simulation.protocols import cued_window
+from ..simulation.pulses import paper_pulse
+from ..simulation.trains import Emitter, interleaved
 from ..tracking.tracker import Tracker
-from ..waveforms.protocols import cued_window
-from ..waveforms.pulses import paper_pulse
-from ..waveforms.trains import Emitter, interleaved
 from . import trials
 from .statistics import share
 from .stream import STREAM_RATE, records_of

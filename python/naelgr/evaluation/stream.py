@@ -11,7 +11,7 @@ from ..dsp import Samples
 from ..recognition.analysis import analyze
 from ..recognition.classifier import Classifier
 from ..recordings.recording import Capture, Recording
-from ..waveforms.protocols import Sent
+from ..simulation.protocols import Sent
 
 STREAM_RATE = 10e6
 

@@ -16,8 +16,8 @@ from ..recognition.analysis import label_span
 from ..recognition.classifier import Classifier
 from ..recognition.warm_up import warm_up_classifier
 from ..recordings.recording import Recording
+from ..simulation.protocols import stream
 from ..training.own_data import labelled_spans
-from ..waveforms.protocols import stream
 from . import gates, trials
 from .cued import Table, run_branches
 from .statistics import calibration, calibration_error, confusion, share

@@ -11,11 +11,11 @@ from numpy.random import Generator
 from ..burst import Fields
 from ..dsp import Samples, decibels, shift
 from ..labels import COMMS_LABELS, PAPER_LABELS, RADAR_LABELS, UNKNOWN
-from ..waveforms import channel
-from ..waveforms.comms import any_comms_burst, modulated, random_symbols
-from ..waveforms.foreign import FOREIGN_KINDS, foreign_burst
-from ..waveforms.protocols import cued_window
-from ..waveforms.pulses import Pulse, any_pulse, log_uniform, paper_pulse
+from ..simulation import channel
+from ..simulation.comms import any_comms_burst, modulated, random_symbols
+from ..simulation.foreign import FOREIGN_KINDS, foreign_burst
+from ..simulation.protocols import cued_window
+from ..simulation.pulses import Pulse, any_pulse, log_uniform, paper_pulse
 
 _EVALUATION_STREAM = 2  # leads every seed here; training's seeds lead with 1
 _REPEATED = ("LFM", "Frank", "P4")

@@ -9,7 +9,7 @@ import numpy as np
 from ..compiling import compiled, compiled_unlocked
 from ..dsp import Floats, Samples, power
 from ..fourier import fast_size, fft
-from ..waveforms import phases, pulses
+from ..simulation import phases, pulses
 from . import seeds, templates
 from .carrier import TONE_REACH
 from .correlate import as_steps, integrate, span_of

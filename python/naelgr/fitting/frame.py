@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from ..compiling import compiled
 from ..dsp import Samples
-from ..excess import excess_evidence
 from ..fourier import fast_size, fft, zoom
+from ..measurement.excess import excess_evidence
 from .prior import Prior, search_cost
 
 _MISMATCH = 1 / 800  # of a burst's energy counts as noise: echoes, phase noise and filters
@@ -28,7 +28,7 @@ class Fit(NamedTuple):
     parameters: dict[str, Any]
 
 
-class Sighting(NamedTuple):
+class Baseband(NamedTuple):
     """A burst as the imager measured it. All is counted in its own samples."""
 
     samples: Samples
@@ -44,51 +44,51 @@ class Sighting(NamedTuple):
 
 
 class Frame:
-    """The part of a sighting in which the pulse may lie. `doubtful` distrusts the measurements."""
+    """The part of a baseband in which the pulse may lie. `doubtful` distrusts the measurements."""
 
-    def __init__(self, sighting: Sighting, doubtful: bool = False) -> None:
-        length = sighting.end - sighting.start
-        cells = max(sighting.bandwidth * length, 1.0)
-        clarity = excess_evidence(cells + sighting.energy, cells) + 1
-        slack = min(3 / clarity + 3 / sighting.energy + 0.004, 0.08)
-        slack = length * (0.5 if sighting.periodic else max(slack, 0.06 * doubtful))
-        self.first = max(0, math.floor(sighting.start - 3.5 * slack - 1))
-        samples = sighting.samples[self.first : math.ceil(sighting.end + 3.5 * slack + 1)]
+    def __init__(self, baseband: Baseband, doubtful: bool = False) -> None:
+        length = baseband.end - baseband.start
+        cells = max(baseband.bandwidth * length, 1.0)
+        clarity = excess_evidence(cells + baseband.energy, cells) + 1
+        slack = min(3 / clarity + 3 / baseband.energy + 0.004, 0.08)
+        slack = length * (0.5 if baseband.periodic else max(slack, 0.06 * doubtful))
+        self.first = max(0, math.floor(baseband.start - 3.5 * slack - 1))
+        samples = baseband.samples[self.first : math.ceil(baseband.end + 3.5 * slack + 1)]
         self.size = size = fast_size(len(samples) + 1)
-        self._spectrum, self._noise = fft(samples, size), sighting.noise
+        self._spectrum, self._noise = fft(samples, size), baseband.noise
         self._zooms: dict[int, Samples] = {}
 
-        start, end = sighting.start, sighting.end
-        bounded = start < 1 and end > len(sighting.samples) - 1 and not sighting.cut_short
+        start, end = baseband.start, baseband.end
+        bounded = start < 1 and end > len(baseband.samples) - 1 and not baseband.cut_short
         if bounded and slack > 0.03 * length:  # the caller's own cut, which errs on the wide side
             slack = min(slack, 0.045 * length)
             start, end = start + 0.9 * slack, end - 0.9 * slack
         self.length = (end - start) / size
         self.shows_band = clarity > _CLEAR_BAND
-        self.is_faint = not self.shows_band or sighting.energy < _FAINT
-        self.bandwidth = max(sighting.bandwidth * size, 2 / self.length)
+        self.is_faint = not self.shows_band or baseband.energy < _FAINT
+        self.bandwidth = max(baseband.bandwidth * size, 2 / self.length)
         carrier_slack = (0.15 + min(0.35, 8 / clarity) + 0.15 * doubtful) * self.bandwidth + 1.5
-        if sighting.carrier_error is not None and not doubtful:
-            carrier_slack = sighting.carrier_error * size + 0.1
+        if baseband.carrier_error is not None and not doubtful:
+            carrier_slack = baseband.carrier_error * size + 0.1
         # The measured centre was itself a search of the whole band.
         self._carriers = (
-            size * sighting.decimation if sighting.carrier_error is None else 2 * carrier_slack
+            size * baseband.decimation if baseband.carrier_error is None else 2 * carrier_slack
         )
-        self.energy, self.least_energy, self.energy_evidence = self._measured(sighting, cells)
+        self.energy, self.least_energy, self.energy_evidence = self._measured(baseband, cells)
         # The imager's sum may reach across the whole band, where the noise is less sure.
-        whole_band = length * sighting.decimation
-        self.least_total = sighting.energy - 4 * math.sqrt(whole_band) - 0.06 * whole_band
-        free = 1.0 if sighting.cut_short or doubtful else 0.0
+        whole_band = length * baseband.decimation
+        self.least_total = baseband.energy - 4 * math.sqrt(whole_band) - 0.06 * whole_band
+        free = 1.0 if baseband.cut_short or doubtful else 0.0
         self.prior = Prior(
             (start - self.first - 0.5) / size,
             (end - self.first - 0.5) / size,
             slack / size,
-            0.002 * self.length if sighting.periodic else 1.0,
+            0.002 * self.length if baseband.periodic else 1.0,
             carrier_slack,
             (-0.5 - self.first) / size - free,
-            (len(sighting.samples) - self.first - 0.5) / size + free,
+            (len(baseband.samples) - self.first - 0.5) / size + free,
             1 / (1 + _MISMATCH * self.energy),
-            float(size * sighting.decimation),
+            float(size * baseband.decimation),
         )
 
     @property
@@ -128,14 +128,14 @@ class Frame:
         one = search_cost(2.5 * self.prior.edge_slack, resolution * self.length)
         return one if self.is_periodic else 2 * one
 
-    def _measured(self, sighting: Sighting, cells: float) -> tuple[float, float, float]:
+    def _measured(self, baseband: Baseband, cells: float) -> tuple[float, float, float]:
         """The energy near the burst's band; the least it may be; and the evidence that it gives."""
-        reach = self.bandwidth * (1.2 if sighting.energy > 3 * cells else 0.6) + 2
+        reach = self.bandwidth * (1.2 if baseband.energy > 3 * cells else 0.6) + 2
         kept = min(round(2 * reach), self.size)
         samples = self.filtered(kept, fast_size(kept))
         scale = len(samples) / self.size
         first, after = (
-            round((edge - self.first) * scale) for edge in (sighting.start, sighting.end)
+            round((edge - self.first) * scale) for edge in (baseband.start, baseband.end)
         )
         noise = kept * max(after - first, 1) / len(samples)
         energy = max(_energy(samples[first : max(after, first + 1)]) - noise, 1.0)

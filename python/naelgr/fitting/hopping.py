@@ -8,7 +8,7 @@ import numpy as np
 from ..compiling import compiled, compiled_unlocked
 from ..dsp import Floats, Integers, Samples
 from ..fourier import fast_size, plan
-from ..waveforms import phases, pulses
+from ..simulation import phases, pulses
 from . import templates
 from .correlate import span_of
 from .frame import Fit, Frame

@@ -8,7 +8,7 @@ from ..compiling import compiled
 from ..dsp import Floats, Samples, phasor, power, vertex
 from ..fourier import fast_size, fft
 from .correlate import span_of
-from .frame import Frame, Sighting
+from .frame import Baseband, Frame
 
 _OVERSAMPLING = 3.0  # over the bandwidth, so that straight lines interpolate well
 _LEAST_MATCH = 0.5  # of a burst with itself some periods later
@@ -17,7 +17,7 @@ _BY_CHANCE = 18.0  # nats
 _LEAST_CYCLES = 4.0  # of the bandwidth in a period
 
 
-def fold(frame: Frame) -> tuple[Sighting, float] | None:
+def fold(frame: Frame) -> tuple[Baseband, float] | None:
     """Two periods, each the mean of all, and the period as a share of the window, if any."""
     window = frame.zoomed(_OVERSAMPLING * frame.bandwidth)
     first, after = span_of(len(window), frame.prior.start, frame.prior.end)
@@ -33,7 +33,7 @@ def fold(frame: Frame) -> tuple[Sighting, float] | None:
     if not period:
         return None
     folded, count = _folded(samples, period)
-    sighting = Sighting(
+    baseband = Baseband(
         folded,
         1 / count,
         period / 2,
@@ -43,7 +43,7 @@ def fold(frame: Frame) -> tuple[Sighting, float] | None:
         frame.prior.input_samples / len(window),
         periodic=True,
     )
-    return sighting, period / len(window)
+    return baseband, period / len(window)
 
 
 def tone_modulated_energy(frame: Frame) -> float:

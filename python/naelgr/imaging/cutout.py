@@ -8,8 +8,8 @@ import numpy as np
 from ..compiling import compiled
 from ..dsp import Samples, shift
 from ..fourier import fast_size, plan
-from .band import Band
-from .locate import Place
+from ..measurement.band import Band
+from ..measurement.locate import Place
 
 _SPARE = 3.0  # the least output rate, over the burst's bandwidth
 _PASSBAND = 0.4  # of the output rate, on each side
@@ -39,7 +39,7 @@ def channel_for(band: Band, place: Place) -> Channel:
         width *= 1.5
     decimation = min(1 << max(0, math.floor(-math.log2(_SPARE * width))), _MOST_DECIMATION)
     reach = _PASSBAND / decimation if decimation > 1 else 0.5
-    low, high = place.room
+    low, high = place.guard_band
     below = reach if low == -0.5 else min(reach, band.center - low)
     above = reach if high == 0.5 else min(reach, high - band.center)
     return Channel(band.center, below, above, decimation)

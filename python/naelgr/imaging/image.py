@@ -10,9 +10,9 @@ from ..compiling import compiled
 from ..dsp import Floats, Samples, largest
 from ..errors import InputError, in_range, positive
 from ..fourier import fast_size, fft, zoom
-from .band import Band, measure_band
+from ..measurement.band import Band, measure_band
+from ..measurement.locate import Place
 from .cwd import choi_williams
-from .locate import Place
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,12 @@ def band_and_image(window: Samples, place: Place, recipe: ImageRecipe) -> tuple[
     length = place.end - place.start
     spectrum = fft(window[place.start : place.end], fast_size(length))
     size = len(spectrum)
-    band = measure_band(spectrum, length, place.noise, place.room, place.center)
+    band = measure_band(spectrum, length, place.noise, place.guard_band, place.center)
     count = _zoomed_count(band.width * size, recipe)
-    clear = 2 * min(band.center - place.room[0], place.room[1] - band.center)
-    kept = count // 2 if place.room == (-0.5, 0.5) else min(count // 2, math.ceil(clear * size))
+    clear = 2 * min(band.center - place.guard_band[0], place.guard_band[1] - band.center)
+    kept = (
+        count // 2 if place.guard_band == (-0.5, 0.5) else min(count // 2, math.ceil(clear * size))
+    )
     zoomed = zoom(spectrum, round(band.center * size), max(kept, 1), count)
     _normalise(zoomed)
     image = choi_williams(zoomed, recipe.size, recipe.size, recipe.sigma)

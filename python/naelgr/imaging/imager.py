@@ -13,10 +13,10 @@ from ..detection.tagger import Ended
 from ..detection.tones import cancel_tones, copy_finite, tones_moved
 from ..dsp import Samples, decibels, largest, power
 from ..fields import PIECE
-from .band import Band
+from ..measurement.band import Band
+from ..measurement.locate import Place
 from .cutout import Channel, channel_for, cut, padding
 from .image import ImageRecipe, band_and_image
-from .locate import Place
 
 HISTORY = LONGEST_BURST + 8 * CONTEXT  # samples before a burst's end that cutting it may need
 _DEEPEST = 1e-13  # noise, of the strongest sample: single precision shows no less
@@ -45,7 +45,9 @@ class Imager:
         least = around.noise[min(int(middle * BINS + 0.5), BINS - 1)]
         least = max(float(least), _DEEPEST * largest(power(window)))
         noise = np.maximum(around.noise, np.float32(least))
-        place = Place(before, before + length, noise, around.room, noise_power=around.noise_power)
+        place = Place(
+            before, before + length, noise, around.guard_band, noise_power=around.noise_power
+        )
 
         band, image = band_and_image(window, place, self.recipe)
         channel = channel_for(band, place)

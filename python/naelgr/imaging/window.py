@@ -10,10 +10,10 @@ from ..detection.events import LONGEST_BURST
 from ..dsp import Samples, largest, power
 from ..errors import InputError, in_range, positive
 from ..fourier import analytic
+from ..measurement.locate import locate
 from .cutout import channel_for
 from .image import ImageRecipe, band_and_image
 from .imager import cut_burst
-from .locate import locate
 
 LONGEST_WINDOW = 4 * LONGEST_BURST
 WHOLE_BAND, UPPER_HALF = (-0.5, 0.5), (0.0, 0.5)
@@ -43,18 +43,21 @@ def burst_in_window(
     sample_rate: float,
     recipe: ImageRecipe,
     offset: float | None = None,
-    room: tuple[float, float] = WHOLE_BAND,
+    guard_band: tuple[float, float] = WHOLE_BAND,
     one_sided: bool = False,
 ) -> Burst:
     """Find, measure, cut out and image the burst. Its offsets and times count from the window's.
 
-    `offset` is its centre in Hz, if known; `room` the band to look in, in cycles a sample.
+    `offset` is its centre in Hz, if known; `guard_band` the band to look in, in cycles a sample.
     `one_sided` samples were real, and hold nothing below 0 Hz.
     """
     rate = positive("sample_rate", sample_rate)
     center = None if offset is None else in_range("offset", offset, -rate / 2, rate / 2) / rate
     place = locate(
-        window, center, UPPER_HALF if one_sided and room == WHOLE_BAND else room, one_sided
+        window,
+        center,
+        UPPER_HALF if one_sided and guard_band == WHOLE_BAND else guard_band,
+        one_sided,
     )
     band, image = band_and_image(window, place, recipe)
     fields = {

@@ -130,10 +130,12 @@ def _distribution(
     capture = recording.capture_at(start)
     end = min(max(int(burst["end"]), start + 64), start + _LONGEST_EXAMPLE, capture.end)
     start = max(capture.start, min(start, end - 64))
-    room = Annotation(start, end, middle - reach, middle + reach).room(capture)
-    assert room is not None
+    guard_band = Annotation(start, end, middle - reach, middle + reach).guard_band(capture)
+    assert guard_band is not None
     samples = np.nan_to_num(recording.read(start, end), posinf=0, neginf=0)
-    found = burst_in_window(samples, capture.sample_rate, _EXAMPLE, None, room, recording.one_sided)
+    found = burst_in_window(
+        samples, capture.sample_rate, _EXAMPLE, None, guard_band, recording.one_sided
+    )
     seconds, low, high = image_extent(found.fields, _EXAMPLE)
     assert found.image is not None
     return found.image, (seconds, low + capture.frequency, high + capture.frequency)

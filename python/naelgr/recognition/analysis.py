@@ -121,7 +121,7 @@ def label_span(
         rate,
         classifier.card.image,
         offset,
-        span.room(capture) or WHOLE_BAND,
+        span.guard_band(capture) or WHOLE_BAND,
         recording.one_sided,
     )
     burst.fields |= {"source": recording.name, "burst_id": 0, "cut_short": end < span.end}

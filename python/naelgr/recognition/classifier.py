@@ -10,7 +10,7 @@ from ..networks.model_file import SHIPPED_SCFNET, ModelPath, model_path, read_ca
 from ..networks.runtime import Opinion, open_runtime
 from .comms import CommsClassifier, is_unnamed
 from .evidence import weigh
-from .measurements import fitted_fields, sighting_of
+from .measurements import baseband_of, fitted_fields
 
 MODES = ("adaptive", "never", "always")
 LEAST_TRUST = 0.97  # of NAN: a wrong label costs more than the deep branch does
@@ -64,13 +64,13 @@ class Classifier:
 
     def decide(self, burst: Burst, opinion: Opinion, arn_scores: Floats | None) -> Fields:
         """Fit waveforms to the burst: PRN's class and its twins, or all that ARN leaves open."""
-        sighting = sighting_of(burst)
-        verdict = weigh(sighting, self.shares(opinion, arn_scores), trusted=arn_scores is None)
+        baseband = baseband_of(burst)
+        verdict = weigh(baseband, self.shares(opinion, arn_scores), trusted=arn_scores is None)
         return {
             "modulation": verdict.label,
             "confidence": verdict.confidence,
             "arn_ran": arn_scores is not None,
-            **fitted_fields(burst, sighting, verdict),
+            **fitted_fields(burst, baseband, verdict),
         }
 
 

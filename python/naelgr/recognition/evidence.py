@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..fitting.frame import Fit, Frame, Sighting
+from ..fitting.frame import Baseband, Fit, Frame
 from ..fitting.period import fold, tone_modulated_energy
 from ..fitting.search import TWINS, fit_classes
 from ..labels import RADAR_LABELS, UNKNOWN
@@ -44,17 +44,17 @@ class Verdict(NamedTuple):
     confidence: float
     fit: Fit | None = None
     frame: Frame | None = None
-    period: float | None = None  # in the sighting's samples
+    period: float | None = None  # in the baseband's samples
 
 
-def weigh(sighting: Sighting, shares: Mapping[str, float], trusted: bool) -> Verdict:
+def weigh(baseband: Baseband, shares: Mapping[str, float], trusted: bool) -> Verdict:
     """Fit the classes that the networks leave plausible, and more if those explain too little."""
-    if sighting.end - sighting.start < 2 or not sighting.samples.any():
+    if baseband.end - baseband.start < 2 or not baseband.samples.any():
         return Verdict(UNKNOWN, 1.0)
     guess = max(shares, key=shares.__getitem__)
     if guess not in (*RADAR_LABELS, UNKNOWN):  # a class from fine-tuning, which has no waveform
         return Verdict(guess, shares[guess])
-    frame = Frame(sighting)
+    frame = Frame(baseband)
     known = [label for label in RADAR_LABELS if label in shares]
     plainly_foreign = trusted and guess == UNKNOWN and frame.least_energy > _WORTH_WIDENING
     fits = (
@@ -68,7 +68,7 @@ def weigh(sighting: Sighting, shares: Mapping[str, float], trusted: bool) -> Ver
             if verdict:
                 return verdict
         if not plainly_foreign and frame.least_energy > _WORTH_WIDENING:
-            wider = Frame(sighting, doubtful=True)
+            wider = Frame(baseband, doubtful=True)
             more = fit_classes(wider, known, thorough=True)
             if _explained(more, frame) > _explained(fits, frame) + 0.03:
                 frame, fits = wider, more
@@ -94,7 +94,7 @@ def _coherence(frame: Frame) -> float:
 
 
 def _repeated(
-    folded: Sighting, period: float, whole: Frame, known: list[str], to_beat: float
+    folded: Baseband, period: float, whole: Frame, known: list[str], to_beat: float
 ) -> Verdict | None:
     """The networks saw many periods at once, so they have no say on one."""
     frame = Frame(folded)

@@ -5,7 +5,7 @@ import math
 from ..burst import Burst, Fields
 from ..dsp import decibels
 from ..fields import PIECE
-from ..fitting.frame import Fit, Frame, Sighting
+from ..fitting.frame import Baseband, Fit, Frame
 from .evidence import Verdict
 
 _RATES = ("sweep", "chip_rate", "hop_spacing")
@@ -14,14 +14,14 @@ _SURE = 0.5  # the confidence from which a fit's edges and centre replace the me
 _ENERGY_IS_BETTER = 600.0  # noise densities: echoes then cost a fit more than noise costs a sum
 
 
-def sighting_of(burst: Burst) -> Sighting:
+def baseband_of(burst: Burst) -> Baseband:
     """A burst as the fit takes it."""
     fields, rate = burst.fields, burst.fields["sample_rate"]
     noise = 10 ** (fields["noise_density"] / 10) * rate
     start = fields["lead_in"]
     length = min(max(fields["duration"] * rate, 1.0), len(burst.samples) - start)
     decimation = fields["input_rate"] / rate
-    return Sighting(
+    return Baseband(
         burst.samples,
         noise,
         start,
@@ -34,7 +34,7 @@ def sighting_of(burst: Burst) -> Sighting:
     )
 
 
-def fitted_fields(burst: Burst, sighting: Sighting, verdict: Verdict) -> Fields:
+def fitted_fields(burst: Burst, baseband: Baseband, verdict: Verdict) -> Fields:
     """`parameters`, and the measurements that the fit improves."""
     fit, frame, rate = verdict.fit, verdict.frame, burst.fields["sample_rate"]
     if fit is None or frame is None:
@@ -50,32 +50,32 @@ def fitted_fields(burst: Burst, sighting: Sighting, verdict: Verdict) -> Fields:
     center = burst.fields["center_frequency"] + fit.carrier * hertz
     sharper = {"parameters": parameters, "center_frequency": center}
     if frame.energy < _ENERGY_IS_BETTER or not burst.fields.get("cut_short"):
-        sharper |= _edges_and_level(burst.fields, sighting, fit, frame)
+        sharper |= _edges_and_level(burst.fields, baseband, fit, frame)
     return sharper
 
 
-def _edges_and_level(fields: Fields, sighting: Sighting, fit: Fit, frame: Frame) -> Fields:
+def _edges_and_level(fields: Fields, baseband: Baseband, fit: Fit, frame: Frame) -> Fields:
     # A strong burst's edges were measured to the sample, finer than the fit's grid.
-    tolerance = 0.01 * (sighting.end - sighting.start) if frame.energy > _ENERGY_IS_BETTER else 0.0
-    last = max(len(sighting.samples) - 1 + 1 / sighting.decimation, sighting.end)
+    tolerance = 0.01 * (baseband.end - baseband.start) if frame.energy > _ENERGY_IS_BETTER else 0.0
+    last = max(len(baseband.samples) - 1 + 1 / baseband.decimation, baseband.end)
     edges = []
-    for measured, fitted in ((sighting.start, fit.start), (sighting.end, fit.end)):
+    for measured, fitted in ((baseband.start, fit.start), (baseband.end, fit.end)):
         place = min(max(frame.first + fitted * frame.size + 0.5, 0), last)
         edges.append(measured if abs(place - measured) < tolerance else place)
     start, end = edges
-    if (start, end) == (sighting.start, sighting.end) and tolerance:
+    if (start, end) == (baseband.start, baseband.end) and tolerance:
         return {}
     input_rate = fields["input_rate"]
-    late = max(round((start - sighting.start) * sighting.decimation), -fields["start_offset"])
-    length = max(round((end - start) * sighting.decimation), 1)
-    energy = sighting.energy if tolerance else max(fit.energy - 2, 1.0)
-    gain = decibels(energy / sighting.energy * fields["duration"] * input_rate / length)
+    late = max(round((start - baseband.start) * baseband.decimation), -fields["start_offset"])
+    length = max(round((end - start) * baseband.decimation), 1)
+    energy = baseband.energy if tolerance else max(fit.energy - 2, 1.0)
+    gain = decibels(energy / baseband.energy * fields["duration"] * input_rate / length)
     return {
         "start_offset": fields["start_offset"] + late,
         "end_offset": fields["start_offset"] + late + length,
         "start_time": fields["start_time"] + late / input_rate,
         "duration": length / input_rate,
-        "lead_in": min(math.floor(start + 0.5), len(sighting.samples) - 1),
+        "lead_in": min(math.floor(start + 0.5), len(baseband.samples) - 1),
         "snr_db": fields["snr_db"] + gain,
         "pwr_db": fields["pwr_db"] + gain,
     }

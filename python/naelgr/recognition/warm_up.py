@@ -13,14 +13,14 @@ from ..imaging.image import ImageRecipe
 from ..imaging.imager import Imager
 from ..imaging.window import burst_in_window
 from ..labels import RADAR_LABELS
+from ..simulation import channel
+from ..simulation.comms import modulated, random_symbols
+from ..simulation.pulses import paper_pulse, swept
 from ..symbols.likelihood import fill_tables
-from ..waveforms import channel
-from ..waveforms.comms import modulated, random_symbols
-from ..waveforms.pulses import paper_pulse, swept
 from .classifier import Classifier
 from .comms import CommsClassifier
 from .evidence import weigh
-from .measurements import sighting_of
+from .measurements import baseband_of
 
 
 @functools.cache
@@ -67,7 +67,7 @@ def _warm_up_fit() -> None:
     undecided = dict.fromkeys(RADAR_LABELS, 1 / len(RADAR_LABELS))
     for label, periods in (*((label, 1) for label in RADAR_LABELS), ("NLFM", 3)):
         window = channel.in_noise(paper_pulse(label, rng).samples(periods), rng, 0.0, 50, 50)
-        weigh(sighting_of(burst_in_window(window, 1.0, ImageRecipe())), undecided, trusted=False)
+        weigh(baseband_of(burst_in_window(window, 1.0, ImageRecipe())), undecided, trusted=False)
     gc.collect()  # all that numba has loaded would else be looked over in the first second
 
 

@@ -42,7 +42,7 @@ class Annotation(NamedTuple):
     high: float | None = None
     label: str = ""
 
-    def room(self, capture: Capture) -> tuple[float, float] | None:
+    def guard_band(self, capture: Capture) -> tuple[float, float] | None:
         """The marked band with a margin, in cycles a sample."""
         if self.low is None or self.high is None:
             return None

@@ -8,7 +8,7 @@ import numpy as np
 from ..compiling import compiled
 from ..dsp import Floats, Samples, power, running_sum, vertex
 from ..fourier import fast_size, fft, zoom
-from ..waveforms.comms import root_raised_cosine
+from ..simulation.comms import root_raised_cosine
 from .spectrum import Occupancy, occupancy
 
 FEWEST_SYMBOLS = 48

@@ -8,7 +8,7 @@ import numpy as np
 from ..dsp import Samples, phasor, power
 from ..fourier import fast_size, fft
 from ..labels import COMMS_LABELS
-from ..waveforms.comms import SYMMETRY, constellation
+from ..simulation.comms import SYMMETRY, constellation
 from .clock import Symbols, recover_symbols
 from .likelihood import Match, Observed
 

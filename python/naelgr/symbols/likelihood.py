@@ -14,7 +14,7 @@ import scipy.special
 from ..compiling import compiled, compiled_unlocked
 from ..dsp import Floats, Samples, phasor, power
 from ..fourier import fast_size, fft
-from ..waveforms.comms import SYMMETRY, constellation
+from ..simulation.comms import SYMMETRY, constellation
 
 _RADII, _ANGLES, _FARTHEST = 96, 32, 3.0  # a table spans half of a constellation's sector
 _FINER = 16  # radii in the table of rings, to each of those

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats, Samples, power, running_sum
-from ..excess import strongest_run
 from ..fourier import fast_size, fft
+from ..measurement.excess import strongest_run
 
 
 class Occupancy(NamedTuple):

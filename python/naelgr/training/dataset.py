@@ -13,10 +13,10 @@ from tqdm import tqdm
 
 from ..dsp import Floats, Integers
 from ..imaging.image import ImageRecipe, band_and_image
-from ..imaging.locate import locate
 from ..labels import RADAR_LABELS, UNKNOWN
+from ..measurement.locate import locate
 from ..networks.model_file import ModelCard
-from ..waveforms.pulses import pick
+from ..simulation.pulses import pick
 from .examples import draw_example
 from .own_data import OwnBurst
 

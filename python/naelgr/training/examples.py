@@ -7,9 +7,9 @@ from numpy.random import Generator
 
 from ..dsp import Samples, decibels, shift
 from ..labels import UNKNOWN
-from ..waveforms import channel
-from ..waveforms.foreign import FOREIGN_KINDS, foreign_burst
-from ..waveforms.pulses import any_pulse, log_uniform, paper_pulse, pick
+from ..simulation import channel
+from ..simulation.foreign import FOREIGN_KINDS, foreign_burst
+from ..simulation.pulses import any_pulse, log_uniform, paper_pulse, pick
 
 _PAPER_SHARE = 0.45
 _REPEATED_SHARE = 0.05

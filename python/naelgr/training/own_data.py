@@ -9,11 +9,11 @@ from numpy.random import Generator
 from ..detection.tones import copy_finite
 from ..dsp import Samples, power
 from ..errors import InputError
-from ..imaging.locate import Place, locate
 from ..imaging.window import UPPER_HALF, WHOLE_BAND
 from ..labels import RADAR_LABELS
+from ..measurement.locate import Place, locate
 from ..recordings.recording import Annotation, Recording, log
-from ..waveforms import channel
+from ..simulation import channel
 
 _LONGEST = 1 << 17  # samples of a burst that fine-tuning keeps
 
@@ -23,7 +23,7 @@ class OwnBurst(NamedTuple):
 
     label: str
     window: Samples
-    room: tuple[float, float]
+    guard_band: tuple[float, float]
     one_sided: bool
 
     def varied(self, rng: Generator) -> tuple[Samples, Place]:
@@ -35,7 +35,7 @@ class OwnBurst(NamedTuple):
         if rng.random() < 0.5:
             level = float(power(window).mean()) * 10 ** rng.uniform(-2, 0.3)
             window = window + channel.noise(rng, len(window), level)
-        return window, locate(window, None, self.room, self.one_sided)
+        return window, locate(window, None, self.guard_band, self.one_sided)
 
 
 def labelled_spans(
@@ -67,6 +67,6 @@ def own_bursts(recordings: Sequence[Recording], classes: Sequence[str]) -> list[
         capture = recording.capture_at(span.start)
         window = recording.read(span.start, min(span.end, capture.end, span.start + _LONGEST))
         copy_finite(window, window)
-        room = span.room(capture) or (UPPER_HALF if recording.one_sided else WHOLE_BAND)
-        bursts.append(OwnBurst(span.label, np.array(window), room, recording.one_sided))
+        guard_band = span.guard_band(capture) or (UPPER_HALF if recording.one_sided else WHOLE_BAND)
+        bursts.append(OwnBurst(span.label, np.array(window), guard_band, recording.one_sided))
     return bursts

@@ -12,10 +12,10 @@ from ..dsp import Floats, Samples, decibels, shift
 from ..networks.loading import save_network, torch_device
 from ..networks.scfnet import variants
 from ..recognition.comms import network_input
+from ..simulation import channel
+from ..simulation.comms import any_comms_burst, random_symbols
+from ..simulation.pulses import log_uniform
 from ..symbols.keying import find_keying
-from ..waveforms import channel
-from ..waveforms.comms import any_comms_burst, random_symbols
-from ..waveforms.pulses import log_uniform
 from .dataset import cached_examples
 from .loop import claim, optimise
 from .recipe import ScfRecipe

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from .compiling import compiled, inlined
-from .dsp import Floats, running_sum
+from ..compiling import compiled, inlined
+from ..dsp import Floats, running_sum
 
 # Above this level over the noise, a burst's skirts and ringing stop counting as part of it.
 DYNAMIC_RANGE = 40.0
@@ -71,7 +71,7 @@ def holds_more(sums: Floats, first: int, after: int, width: int, least: float) -
 
 
 @compiled
-def best_run(values: Floats, threshold: float) -> tuple[int, int]:
+def max_subarray(values: Floats, threshold: float) -> tuple[int, int]:
     """The run of values with the largest summed excess over `threshold`."""
     best, first, after = -np.inf, 0, values.size
     total, began = 0.0, 0
@@ -98,7 +98,7 @@ def find_edges(powers: Floats, cells_a_value: float, doubt: float) -> tuple[int,
         floor = max(1.0, mean / DYNAMIC_RANGE)
         level = max(mean / floor, 1.02)
         threshold = floor * break_even(level)
-        first, after = best_run(powers, threshold)
+        first, after = max_subarray(powers, threshold)
     allowed = doubt * floor / (cells_a_value * (1 - 1 / level))
     start, end = first, after
     for n in range(first):

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats, Samples, largest, power
-from ..excess import excess_evidence, find_edges, truncated_level
 from ..fourier import fast_size, fft, plan, zoom
 from .band import measure_band
+from .excess import excess_evidence, find_edges, truncated_level
 
 _EDGE_DOUBT = 2.5  # nats
 _CLEAR_EVIDENCE = 35.0  # nats
@@ -24,7 +24,7 @@ class Place:
     start: int
     end: int
     noise: Floats  # density in equal bands from -1/2 upward, as power a sample
-    room: tuple[float, float] = (-0.5, 0.5)  # the frequencies that no other burst occupies
+    guard_band: tuple[float, float] = (-0.5, 0.5)  # the frequencies that no other burst occupies
     center: float | None = None  # where it is known
     noise_power: float | None = None  # in the whole band, where `noise` is not flat
 
@@ -32,7 +32,7 @@ class Place:
 def locate(
     window: Samples,
     center: float | None = None,
-    room: tuple[float, float] = (-0.5, 0.5),
+    guard_band: tuple[float, float] = (-0.5, 0.5),
     one_sided: bool = False,
 ) -> Place:
     """The edges of the burst in `window`, set wide where the noise leaves them in doubt."""
@@ -47,26 +47,28 @@ def locate(
     if level > 0.8 * mean:  # the burst may be noise itself, or fill the band like noise
         level = min(level, _noise_at_ends(powers))
     noise = np.array([max(level, _QUIETEST * mean, 1e-30)])
-    first, after = _stretch_with_signal(cells, noise[0]) if room == (-0.5, 0.5) else (0, len(cells))
+    first, after = (
+        _stretch_with_signal(cells, noise[0]) if guard_band == (-0.5, 0.5) else (0, len(cells))
+    )
     start, end = first * frame, len(window) if after == len(cells) else after * frame
     for _ in range(3):
         searched = end - start
-        first, after = _edges(window[start:end], noise, center, room)
+        first, after = _edges(window[start:end], noise, center, guard_band)
         start, end = start + first, start + after
         if end - start > 0.6 * searched or end - start < 32:
             break
-    return Place(start, end, noise, room, center)
+    return Place(start, end, noise, guard_band, center)
 
 
 def _edges(
-    window: Samples, noise: Floats, center: float | None, room: tuple[float, float]
+    window: Samples, noise: Floats, center: float | None, guard_band: tuple[float, float]
 ) -> tuple[int, int]:
     length = len(window)
     spectrum = fft(window, fast_size(length + length // 16))
     size = len(spectrum)
-    band = measure_band(spectrum, length, noise, room, center)
+    band = measure_band(spectrum, length, noise, guard_band, center)
     # A strong burst can spare SNR for a wider filter, which keeps its edges sharp.
-    clear = size * (room[1] - room[0])
+    clear = size * (guard_band[1] - guard_band[0])
     kept = min(size, round(max(band.width * size, min(band.energy / 8, clear, _SHARPEST), 16)))
     count = fast_size(min(2 * kept, size))
     powers = power(zoom(spectrum, round(band.center * size), kept, count))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats, Samples, running_sum
-from ..excess import DYNAMIC_RANGE, STRETCH, excess_evidence, holds_more, strongest_run
+from .excess import DYNAMIC_RANGE, STRETCH, excess_evidence, holds_more, strongest_run
 
 _USUAL_WIDEST = 0.45  # of the sample rate; a wider band has to be seen to be believed
 _WIDE_PENALTY = 4.0  # nats
@@ -30,16 +30,16 @@ def measure_band(
     spectrum: Samples,
     length: int,
     noise: Floats,
-    room: tuple[float, float] = (-0.5, 0.5),
+    guard_band: tuple[float, float] = (-0.5, 0.5),
     center: float | None = None,
 ) -> Band:
-    """The band within `room` that stands out in the FFT of `length` samples.
+    """The band within `guard_band` that stands out in the FFT of `length` samples.
 
     `noise` is the noise density in equal bands from -1/2 upward, as power a sample.
     """
     size = len(spectrum)
     if center is None:
-        first, after = round(room[0] * size), round(room[1] * size)
+        first, after = round(guard_band[0] * size), round(guard_band[1] * size)
     else:
         first = round(center * size) - size // 2
         after = first + size

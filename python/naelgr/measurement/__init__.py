@@ -1,0 +1,1 @@
+"""The one estimator of each measurement, for streams, single windows and training alike."""
