@@ -9,7 +9,7 @@ from gnuradio import blocks, gr, naelgr
 from gnuradio.naelgr.evaluation.emitters import tracked, weak_train
 from gnuradio.naelgr.recognition.classifier import Classifier
 from gnuradio.naelgr.tracking.library import read_library
-from gnuradio.naelgr.tracking.tracker import MOST_GROUPS, Tracker
+from gnuradio.naelgr.tracking.tracker import MOST_CLUSTERS, Tracker
 
 SUMMARY = {
     "modulation": "LFM",
@@ -24,8 +24,8 @@ SUMMARY = {
 
 
 def pulse(time, frequency=1e9, **more):
-    looks = {"bandwidth": 1e6, "duration": 1e-4, "modulation": "P4", "confidence": 0.99}
-    return {"start_time": float(time), "center_frequency": float(frequency)} | looks | more
+    usual = {"bandwidth": 1e6, "duration": 1e-4, "modulation": "P4", "confidence": 0.99}
+    return {"start_time": float(time), "center_frequency": float(frequency)} | usual | more
 
 
 def train(rng, intervals, frequency=1e9, jitter=0.0, **more):
@@ -84,7 +84,7 @@ def test_a_stagger_that_loses_every_sixth_pulse_is_still_one():
     assert summary["pri_levels"] == pytest.approx([1.3e-3, 1.7e-3, 1.5e-3])
 
 
-def test_stray_hops_of_a_wide_emitter_make_no_train_but_a_rhythm_in_its_band_does(rng):
+def test_stray_hops_of_a_wide_emitter_make_no_train_but_a_pri_pattern_in_its_band_does(rng):
     wide = train(rng, [5e-3], modulation="Costas", bandwidth=4e6)
     narrow = {"modulation": "CW", "bandwidth": 5e4, "duration": 2e-5}
     hops = [pulse(t, 1.001e9, **narrow) for t in (0.11, 0.52, 0.57, 1.4)]
@@ -103,9 +103,9 @@ def test_the_silent_are_forgotten_and_memory_is_bounded():
     first = {tracker.add(pulse(n / 100)) for n in range(10)}
     assert tracker.add(pulse(5.0)) not in first
     assert [(each["pulses"], each["active"]) for each in tracker.news()] == [(10, False)]
-    for n in range(2 * MOST_GROUPS):
+    for n in range(2 * MOST_CLUSTERS):
         tracker.add(pulse(5.0, 2e9 + 1e7 * n))
-    assert len(tracker._sorted) <= MOST_GROUPS
+    assert len(tracker._sorted) <= MOST_CLUSTERS
 
 
 def test_the_block_stamps_publishes_and_keeps_its_list(tmp_path):

@@ -12,9 +12,9 @@ from ..burst import Fields
 from ..errors import in_range, positive
 from ..networks.model_file import ModelPath, read_card
 from ..recordings.emitters import EmitterList
+from ..tracking.deinterleaving import warm_up_tracking
 from ..tracking.library import read_library
-from ..tracking.looks import TRACKED_FIELDS
-from ..tracking.timing import warm_up_tracking
+from ..tracking.observation import TRACKED_FIELDS
 from ..tracking.tracker import DEFAULT_TIMEOUT, Tracker
 from .ledger import PDUS
 from .pmts import chosen_fields, symbol, to_pmt, with_fields

@@ -1,1 +1,1 @@
-"""From pulses to emitters: trains, their intervals, and the user's library."""
+"""From pulses to emitters: clustering, deinterleaving, and the user's library."""

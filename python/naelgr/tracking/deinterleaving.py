@@ -1,4 +1,8 @@
-"""Find the trains in the arrival times of pulses that look alike."""
+"""Deinterleave a cluster by sequence search: find the PRI patterns in its times of arrival.
+
+A strand is a series of pulses that repeats every frame. A fixed PRI has one, and a stagger has
+one for each level. A slot is a time at which a pulse is due.
+"""
 
 import functools
 import math
@@ -6,21 +10,47 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiling import compiled
+from ..compiling import compiled, inlined
 from ..dsp import Floats, Integers
 
+# One train, of which pulses are missing.
+_FEWEST_FOR_A_PRI = 3  # pulses: two gaps, to compare
+_SHORT_GAP_DIVISOR = 5  # the gap a fifth of the way up is taken to span no missed pulse
+_SINGLE_GAP = 1.65  # intervals: between the longest jittered gap and the shortest double one
+_MEAN_PASSES = 3  # the count of slots settles by then
+_LONGEST_COUNTED = 6.5  # intervals: in a longer gap the slots might be miscounted
+_LONGEST_REGULAR = 4.5  # intervals: a longer gap is near some multiple by chance
+_SPREAD_QUANTILE = 0.8  # leaves out the gaps that strays make
 _STEADY = 0.02  # of the interval: less spread than this is one train, and no stagger
-_LEAST_IN_A_STRAND = 6
+_MOST_JITTER = 0.4  # of the interval: at a half, any gap would pass
+_REGULAR_SHARE = 0.85  # of a jittered train's gaps; random arrivals give fewer
+
+# Following a strand.
+_SHORTEST_STRAND = 6  # pulses: fewer fall in step by chance
+_SHORTEST_PERIOD = 8  # tolerances: with less, chance alone would fill slots
+_PROMISING = 4  # pulses forward, without which a trial period is given up
+_LONGEST_SILENCE = 8  # slots, once the period is known
+# On trial, the slots that may be missed in a row grow with the strand, up to a limit.
+_FIRST_MISSES, _PULSES_PER_MISS, _MOST_MISSES = 2, 3, 6
 _PLAINLY_FILLED = 0.72  # of its slots, in a strand that shows a new period
-_LEAST_FILLED = 0.45  # in one whose period is known
-_BEYOND_CHANCE = 20  # pulses in a strand
-_LONGEST_SILENCE = 8  # slots
-_MOST_LEVELS = 16
-_MOST_JITTER = 0.4
+_FILLED = 0.45  # in one whose period is known
+
+# Strands into trains.
+_MOST_LEVELS = 16  # of a stagger, which bounds the search
+_FRAME_DIVISORS = (3, 2, 2)  # missed pulses can show a multiple of the frame first
+_DIVISION_SLACK = 0.65  # a frame that is n times finer must hold n less this times the pulses
+_FEWEST_IN_STEP, _SHARE_IN_STEP = 3, 0.25  # a further strand's pulses, and share of the first's
+_SLIP = 2  # tolerances over the whole train, within which two frames keep step
+_SAME_PLACE = 3  # tolerances: both times are in error, and so is the frame
+_EVEN = 2  # one radar's longest interval is under this many times its shortest
+_HOLES = 1.01  # a mean interval that grows by more than rounding shows empty places in the frame
+# Strands that hold less than this share of the pulses, and are all shorter, are chance in jitter.
+_SHARE_IN_STRANDS, _BEYOND_CHANCE = 0.3, 20
+_LEFTOVER_DIVISOR = 6  # under a sixth of the pulses, left over, are strays and no train
 
 
-class Rhythm(NamedTuple):
-    """One train. Each of `strands` is the last time of a series that repeats every `frame`."""
+class PriPattern(NamedTuple):
+    """A train's PRI pattern. Each of `strands` is the latest time of one strand."""
 
     kind: str | None  # fixed, staggered or jittered; nothing if there is no pattern
     interval: float
@@ -38,23 +68,23 @@ class Rhythm(NamedTuple):
     @property
     def is_even(self) -> bool:
         """Whether its intervals are as alike as one radar's are."""
-        return 2 * min(self.levels) > max(self.levels)
+        return _EVEN * min(self.levels) > max(self.levels)
 
 
-def find_rhythms(times: Floats, tolerance: float) -> list[Rhythm]:
+def deinterleave(times: Floats, tolerance: float) -> list[PriPattern]:
     """Share ascending times out among trains. `tolerance` is how far off a time may be measured."""
     everything = np.arange(len(times))
     single = _one_train(times, everything, tolerance)
-    if len(times) < 2 * _LEAST_IN_A_STRAND or _spread(times, single.interval)[0] < _STEADY:
+    if len(times) < 2 * _SHORTEST_STRAND or _spread(times, single.interval)[0] < _STEADY:
         return [single]
     strand_of, frames = _strands(times, tolerance)
     lengths = np.bincount(strand_of + 1)[1:]
-    if lengths.sum() < 0.3 * len(times) and lengths.max(initial=0) < _BEYOND_CHANCE:
+    if lengths.sum() < _SHARE_IN_STRANDS * len(times) and lengths.max(initial=0) < _BEYOND_CHANCE:
         return [single]
-    rhythms: list[Rhythm] = []
+    patterns: list[PriPattern] = []
     for frame in np.unique(frames).tolist():
         members = np.flatnonzero(np.isin(strand_of, np.flatnonzero(frames == frame)))
-        parts = [each for each in rhythms if _divides(each.frame, frame, times, tolerance)]
+        parts = [each for each in patterns if _divides(each.frame, frame, times, tolerance)]
         joined = np.sort(np.concatenate([members, *(each.members for each in parts)]))
         whole = _strand_train(times, joined, frame, tolerance)
         if parts and not _is_one_stagger(whole, parts, times, tolerance):
@@ -62,66 +92,70 @@ def find_rhythms(times: Floats, tolerance: float) -> list[Rhythm]:
             whole = _strand_train(times, joined, parts[0].frame, tolerance)
             if not (parts[0].kind == "staggered" and whole.is_even):
                 whole, parts = _strand_train(times, members, frame, tolerance), []
-        rhythms = [each for each in rhythms if all(each is not part for part in parts)] + [whole]
+        patterns = [each for each in patterns if all(each is not part for part in parts)] + [whole]
     rest = everything[strand_of < 0]
     others = _one_train(times, rest, tolerance)
-    if len(rest) >= max(2 * _LEAST_IN_A_STRAND, len(times) / 6) and others.kind:
-        return [*rhythms, others]
-    return rhythms
+    if len(rest) >= max(2 * _SHORTEST_STRAND, len(times) / _LEFTOVER_DIVISOR) and others.kind:
+        return [*patterns, others]
+    return patterns
 
 
 @functools.cache
 def warm_up_tracking() -> None:
     """Have numba load the search now, and not on a live pulse."""
-    find_rhythms(np.cumsum(np.resize([1.0, 1.3], 20)), 1e-3)
+    deinterleave(np.cumsum(np.resize([1.0, 1.3], 20)), 1e-3)
     count_slots(np.zeros(2), 1.0)
 
 
-def _strand_train(times: Floats, members: Integers, frame: float, tolerance: float) -> Rhythm:
+def _strand_train(times: Floats, members: Integers, frame: float, tolerance: float) -> PriPattern:
     lasts: list[float] = []  # at each place in the frame
     for time in times[members].tolist():
         errors = (abs(math.remainder(time - last, frame)) for last in lasts)
-        place = next((n for n, error in enumerate(errors) if error < 3 * tolerance), len(lasts))
+        place = next(
+            (n for n, error in enumerate(errors) if error < _SAME_PLACE * tolerance), len(lasts)
+        )
         lasts[place : place + 1] = [time]
     kind = "fixed" if len(lasts) == 1 else "staggered"
-    return Rhythm(kind, frame / len(lasts), members, frame, tuple(lasts))
+    return PriPattern(kind, frame / len(lasts), members, frame, tuple(lasts))
 
 
 def _divides(shorter: float, frame: float, times: Floats, tolerance: float) -> bool:
     slip = abs(math.remainder(frame, shorter)) * (times[-1] - times[0]) / frame
-    return bool(slip < 2 * tolerance)
+    return bool(slip < _SLIP * tolerance)
 
 
-def _is_one_stagger(whole: Rhythm, parts: list[Rhythm], times: Floats, tolerance: float) -> bool:
+def _is_one_stagger(
+    whole: PriPattern, parts: list[PriPattern], times: Floats, tolerance: float
+) -> bool:
     """Levels that add up alike pass for a faster train within the stagger.
 
     Two radars in step would give far more uneven intervals, and would leave no regular holes.
     """
     return whole.is_even or any(
-        _strand_train(times, part.members, whole.frame, tolerance).interval > 1.01 * part.interval
+        _strand_train(times, part.members, whole.frame, tolerance).interval > _HOLES * part.interval
         for part in parts
     )
 
 
-def _one_train(times: Floats, members: Integers, tolerance: float) -> Rhythm:
+def _one_train(times: Floats, members: Integers, tolerance: float) -> PriPattern:
     own = times[members]
-    if len(own) < 3:
-        return Rhythm(None, 0.0, members)
+    if len(own) < _FEWEST_FOR_A_PRI:
+        return PriPattern(None, 0.0, members)
     interval = _base_interval(own)
     spread, regular = _spread(own, interval)
     if spread * interval < tolerance:
-        return Rhythm("fixed", interval, members, interval, (float(own[-1]),))
-    is_jittered = regular > 0.85 and len(own) >= _LEAST_IN_A_STRAND
-    return Rhythm("jittered" if is_jittered else None, interval, members)
+        return PriPattern("fixed", interval, members, interval, (float(own[-1]),))
+    is_jittered = regular > _REGULAR_SHARE and len(own) >= _SHORTEST_STRAND
+    return PriPattern("jittered" if is_jittered else None, interval, members)
 
 
 @compiled
 def _base_interval(times: Floats) -> float:
     """The interval of which the others are multiples, since pulses go missing."""
     gaps = np.sort(times[1:] - times[:-1])
-    interval = max(gaps[gaps.size // 5], 1e-12)
-    interval = np.mean(gaps[(gaps > 0.5 * interval) & (gaps < 1.65 * interval)]) or interval
-    for _ in range(3):
+    interval = max(gaps[gaps.size // _SHORT_GAP_DIVISOR], 1e-12)
+    interval = np.mean(gaps[(gaps > 0.5 * interval) & (gaps < _SINGLE_GAP * interval)]) or interval
+    for _ in range(_MEAN_PASSES):
         slots, elapsed = count_slots(times, interval)
         interval = elapsed / slots if slots else interval
     return float(interval)
@@ -133,7 +167,7 @@ def count_slots(times: Floats, interval: float) -> tuple[int, float]:
     slots, elapsed = 0, 0.0
     for n in range(1, times.size):
         gap = times[n] - times[n - 1]
-        if gap < 6.5 * interval:
+        if gap < _LONGEST_COUNTED * interval:
             slots, elapsed = slots + round(gap / interval), elapsed + gap
     return slots, elapsed
 
@@ -143,8 +177,9 @@ def _spread(times: Floats, interval: float) -> tuple[float, float]:
     """How far most gaps are from a multiple of the interval, and the share that are near one."""
     gaps = (times[1:] - times[:-1]) / interval
     errors = np.abs(gaps - np.maximum(np.rint(gaps), 1))
-    regular = (errors < _MOST_JITTER) & (gaps < 4.5)
-    return float(np.sort(errors)[int(0.8 * (errors.size - 1) + 0.5)]), float(regular.mean())
+    regular = (errors < _MOST_JITTER) & (gaps < _LONGEST_REGULAR)
+    rank = int(_SPREAD_QUANTILE * (errors.size - 1) + 0.5)
+    return float(np.sort(errors)[rank]), float(regular.mean())
 
 
 @compiled
@@ -153,16 +188,17 @@ def _strands(times: Floats, tolerance: float) -> tuple[Integers, Floats]:
     strand_of = np.full(times.size, -1)
     frames = np.empty(times.size)
     chain, count = np.empty(times.size, np.int64), 0
+    early = times.size * 2 // 3  # a strand that starts later is too short to judge
     for reach in range(1, 2 * _MOST_LEVELS):
-        for first in range(min(times.size - reach, times.size * 2 // 3)):
+        for first in range(min(times.size - reach, early)):
             if strand_of[first] >= 0 or strand_of[first + reach] >= 0:
                 continue
             chain[0], gap = first, times[first + reach] - times[first]
             length, slots, period = _follow(times, strand_of, chain, gap, tolerance, False)
-            if length >= _LEAST_IN_A_STRAND and length >= _PLAINLY_FILLED * (slots + 1):
-                found = _take_frame(times, strand_of, chain, period, tolerance, count)
-                frames[count : found[0]] = found[1]
-                count = found[0]
+            if length >= _SHORTEST_STRAND and length >= _PLAINLY_FILLED * (slots + 1):
+                total, frame = _take_frame(times, strand_of, chain, period, tolerance, count)
+                frames[count:total] = frame
+                count = total
     return strand_of, frames[:count]
 
 
@@ -175,9 +211,9 @@ def _take_frame(
     With the frame known, a strand needs less to show itself: a stagger's are never all as full.
     """
     longest, _, frame = _follow(times, strand_of, chain, period, tolerance, True)
-    for parts in (3, 2, 2):  # missed pulses can show a multiple of the frame first
+    for parts in _FRAME_DIVISORS:
         length, _, finer = _follow(times, strand_of, chain, frame / parts, tolerance, True)
-        if length > (parts - 0.65) * longest:
+        if length > (parts - _DIVISION_SLACK) * longest:
             longest, frame = length, finer
     _follow(times, strand_of, chain, frame, tolerance, True)
     strand_of[chain[:longest]] = count
@@ -186,10 +222,11 @@ def _take_frame(
         if strand_of[first] < 0:
             chain[0] = first
             length, slots, own = _follow(times, strand_of, chain, frame, tolerance, True)
-            if length < max(3, 0.25 * longest) or abs(own - frame) * slots > 2 * tolerance:
+            threshold = max(_FEWEST_IN_STEP, _SHARE_IN_STEP * longest)
+            if length < threshold or abs(own - frame) * slots > _SLIP * tolerance:
                 continue
             gaps = np.diff(np.sort(times[chain[:length]]))
-            if (gaps < 1.5 * frame).mean() >= _LEAST_FILLED:  # not a train at twice the frame
+            if (gaps < 1.5 * frame).mean() >= _FILLED:  # not a train at twice the frame
                 strand_of[chain[:length]] = count
                 count += 1
     return count, frame
@@ -202,11 +239,11 @@ def _follow(
     """Extend `chain[0]` forward and then back. Returns its length, its slots and their period."""
     ends = np.full(2, times[chain[0]])  # smoothed, so that one mistimed pulse derails nothing
     length, slots = 1, 0
-    if period < 8 * tolerance:
+    if period < _SHORTEST_PERIOD * tolerance:
         return length, slots, period
     for end, direction in ((1, 1), (0, -1)):
         n, missed = chain[0], 0
-        while missed < (_LONGEST_SILENCE if patient else min(2 + length // 3, 6)):
+        while missed < (_LONGEST_SILENCE if patient else _misses_allowed(length)):
             due = ends[end] + direction * (missed + 1) * period
             while 0 <= n < times.size and direction * (times[n] - due) < -tolerance:
                 n += direction
@@ -215,10 +252,15 @@ def _follow(
             if abs(times[n] - due) <= tolerance and taken[n] < 0:
                 chain[length], length, slots, missed = n, length + 1, slots + missed + 1, 0
                 ends[end] = (times[n] + due) / 2
-                if slots >= _LEAST_IN_A_STRAND or not patient:
+                if slots >= _SHORTEST_STRAND or not patient:
                     period = (ends[1] - ends[0]) / slots
             else:
                 missed += 1
-        if length < 4 and not patient:
+        if length < _PROMISING and not patient:
             break
     return length, slots, period
+
+
+@inlined
+def _misses_allowed(length: int) -> int:
+    return min(_FIRST_MISSES + length // _PULSES_PER_MISS, _MOST_MISSES)
