@@ -7,7 +7,7 @@ import numpy as np
 import pmt
 from gnuradio import blocks, gr, naelgr
 from gnuradio.naelgr.blocks.pmts import chosen_fields, fields_of
-from gnuradio.naelgr.fields import PDU_ONLY
+from gnuradio.naelgr.recordings.fields import PDU_ONLY
 from measuring import RATE, seconds_for
 
 

@@ -2,9 +2,12 @@
 
 import numpy as np
 from gnuradio.naelgr.dsp import shift
-from gnuradio.naelgr.labels import COMMS_LABELS, PAPER_LABELS
-from gnuradio.naelgr.simulation import channel, comms, pulses
+from gnuradio.naelgr.families.lfm import Lfm
+from gnuradio.naelgr.families.linear import Linear, random_symbols
+from gnuradio.naelgr.families.registry import PAPER_LABELS
+from gnuradio.naelgr.simulation import channel, pulses
 from gnuradio.naelgr.simulation.foreign import foreign_burst
+from gnuradio.naelgr.symbols.shaping import modulated
 from measuring import seed
 
 
@@ -32,15 +35,13 @@ def stretched(length):
 
 
 def chirp(length, width):
-    return lambda rng, _: pulses.swept(
-        "LFM", length, rng.uniform(0.9, 1) * width * length
-    ).samples()
+    return lambda rng, _: Lfm("LFM", length, rng.uniform(0.9, 1) * width * length).samples()
 
 
 def keyed(symbols):
     def burst(rng, number):
-        values = comms.random_symbols(COMMS_LABELS[number % 8], rng, symbols)
-        return comms.modulated(values, rng.uniform(4, 8), rng.uniform(0.2, 0.5))
+        values = random_symbols(Linear.labels[number % 8], rng, symbols)
+        return modulated(values, rng.uniform(4, 8), rng.uniform(0.2, 0.5))
 
     return burst
 

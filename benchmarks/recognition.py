@@ -9,8 +9,9 @@ from baselines import mobilenet_seconds
 from gnuradio import naelgr
 from gnuradio.naelgr.evaluation import trials
 from gnuradio.naelgr.evaluation.emitters import tracked
-from gnuradio.naelgr.imaging.window import burst_in_window
-from gnuradio.naelgr.labels import PAPER_LABELS
+from gnuradio.naelgr.families.registry import PAPER_LABELS
+from gnuradio.naelgr.imaging.window import region_in_window
+from gnuradio.naelgr.pdw import Stream
 from gnuradio.naelgr.recognition.classifier import Classifier
 from gnuradio.naelgr.recognition.comms import CommsClassifier
 from gnuradio.naelgr.simulation import channel, protocols, pulses
@@ -36,14 +37,14 @@ def time_recognition():
         windows = windows_of(partial(trials.cued, snr_db), 1200)
         report(f"`recognize`, cued at {snr_db} dB", lambda x: recognize(x, 1, offset=0), windows)
     bursts = report(
-        "Finding, cutting, imaging", lambda x: burst_in_window(x, 1, recipe, 0), windows
+        "Finding, cutting, imaging", lambda x: region_in_window(x, Stream(), recipe, 0), windows
     )
     opinions = report("PRN and NAN", lambda burst: runtime.propose([burst.image]), bursts)
     report("ARN", runtime.refine, opinions)
     for snr_db in (20, 5):
         windows = windows_of(partial(trials.comms, snr_db), 400)
         report(f"`recognize`, 1,024 symbols at {snr_db} dB", lambda x: recognize(x, 1), windows)
-        bursts = [[burst_in_window(window, 1, recipe)] for window in windows]
+        bursts = [[region_in_window(window, Stream(), recipe)] for window in windows]
         report("of which the communications stage", CommsClassifier().label, bursts)
     for name, burst in (("a chirp of 64 samples", chirp(64, 0.3)), ("unknown signals", unknown)):
         report(f"`recognize`, {name}", lambda x: recognize(x, 1), in_noise(burst, 400))
@@ -86,21 +87,16 @@ def time_tracker():
     """Beside the classifier's time for the same pulses, at 0 dB."""
     classifier, rng = Classifier(), seed("tracker")
     for count in (5, 50):
-        bursts, records = [], []
+        regions = []
         for number in range(count):
-            pulse, interval = (
-                pulses.paper_pulse(PAPER_LABELS[number % 12], rng),
-                rng.uniform(5e-3, 12e-3),
-            )
+            pulse = pulses.paper_pulse(PAPER_LABELS[number % 12], rng)
+            interval = rng.uniform(5e-3, 12e-3)
             for slot in range(5000 // count):
                 window = protocols.cued_window(pulse, rng, 0.0)
-                bursts.append(burst_in_window(window, RATE, classifier.card.image, 0.0))
-                records.append({"start_time": slot * interval, "center_frequency": 2e5 * number})
-        labelling, labels = mean_seconds(lambda burst: classifier.label([burst])[0], bursts)
-        records = [
-            b.fields | label | r for b, label, r in zip(bursts, labels, records, strict=True)
-        ]
-        records.sort(key=lambda record: record["start_time"])
+                stream = Stream(RATE, 2e5 * number, time=(0, slot * interval))
+                regions.append(region_in_window(window, stream, classifier.card.image, 0.0))
+        labelling, found = mean_seconds(classifier.signals_in, regions)
+        records = sorted((signals[0] for signals in found), key=lambda pdw: pdw.start_time)
         tracked(records[:500])
         began = time.perf_counter()
         tracked(records)

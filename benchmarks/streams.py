@@ -9,6 +9,7 @@ from baselines import mobilenet_seconds, samples_a_second, stock_detector
 from flowgraphs import chain, chain_records, file_source
 from gnuradio import blocks, gr, naelgr
 from gnuradio.naelgr.evaluation.stream import score_stream
+from gnuradio.naelgr.recordings.fields import from_fields
 from gnuradio.naelgr.simulation import protocols
 from inputs import STREAMS, paper, spaced
 from measuring import NAELGR, RATE, command_seconds, row, seconds_for, seed, table
@@ -35,7 +36,10 @@ def time_chain(file):
     samples.tofile(file)
     os.sync()  # or writing it to disk would share the cores
     runs = [(*chain_records(file), mobilenet_seconds()) for _ in range(7)]
-    score, seconds = score_stream(sent, runs[0][0]), np.median([run[1] for run in runs])
+    score, seconds = (
+        score_stream(sent, map(from_fields, runs[0][0])),
+        np.median([run[1] for run in runs]),
+    )
     ratios = sorted(len(sent) / elapsed * mobilenet for _, elapsed, mobilenet in runs)
     row(
         f"Whole chain at 0 dB ({score.right:,} of {len(sent):,} right, {score.extra} extra)",

@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pmt
 from gnuradio import blocks, gr, naelgr
-from gnuradio.naelgr.fields import PDU_ONLY
+from gnuradio.naelgr.recordings.fields import PDU_ONLY
 from signals import RATE
 
 
@@ -35,11 +35,11 @@ def wait_until(condition, seconds=60):
 class Chain(gr.top_block):
     """Sources, tagger, imager, classifier, and a sink for the PDUs."""
 
-    def __init__(self, *sources, rate=RATE, overload="wait", **tagger_options):
+    def __init__(self, *sources, rate=RATE, overload="wait", workers=None, **tagger_options):
         super().__init__()
         self.tagger = naelgr.pulse_burst_tagger(sample_rate=rate, **tagger_options)
         self.imager = naelgr.cwd_imager(overload=overload)
-        self.classifier = naelgr.nael_classifier()
+        self.classifier = naelgr.nael_classifier(workers=workers)
         self.sink = blocks.message_debug()
         self.connect(*sources, self.tagger, self.imager)
         self.msg_connect(self.imager, "pdus", self.classifier, "pdus")

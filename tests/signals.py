@@ -6,17 +6,22 @@ import numpy as np
 from gnuradio.naelgr.detection.detector import Detector
 from gnuradio.naelgr.detection.events import Detection
 from gnuradio.naelgr.dsp import shift
-from gnuradio.naelgr.simulation import channel, phases, pulses
+from gnuradio.naelgr.families.barker import Barker
+from gnuradio.naelgr.families.lfm import Lfm
+from gnuradio.naelgr.families.polyphase import Polyphase
+from gnuradio.naelgr.simulation import channel
 
 RATE = 1e6
 
 
 def chirp(length=2000, sweep=0.1):
-    return pulses.swept("LFM", length, sweep * length).samples()
+    return Lfm("LFM", length, sweep * length).samples()
 
 
 def code(label, length=2000, chips=64):
-    return pulses.coded(label, length, phases.chip_code(label, chips)).samples()
+    return (
+        Barker.of(chips, length) if label == "Barker" else Polyphase.of(label, chips, length)
+    ).samples()
 
 
 def tone(length, frequency=0.0, level_db=0.0):

@@ -7,8 +7,8 @@ from flowgraphs import Chain, feed, run_chain, stored, tag, time_tag, wait_until
 from gnuradio import blocks, gr, naelgr, pdu
 from gnuradio.naelgr.blocks import pmts
 from gnuradio.naelgr.evaluation.stream import records_of, score_stream
-from gnuradio.naelgr.fields import RECORD_FIELDS
 from gnuradio.naelgr.recognition.classifier import Classifier
+from gnuradio.naelgr.recordings.fields import RECORD_FIELDS, from_fields
 from gnuradio.naelgr.simulation import protocols
 from signals import RATE, are_the_three, chirp, code, stream, three_pulses, tone
 
@@ -17,7 +17,7 @@ SIZE = gr.sizeof_gr_complex
 
 def test_the_stream_protocol(rng):
     samples, sent = protocols.stream(rng, 120, 0.0)
-    score = score_stream(sent, run_chain(samples, rate=10e6).records())
+    score = score_stream(sent, map(from_fields, run_chain(samples, rate=10e6).records()))
     assert score.right >= 118 and score.extra <= 1
 
 
@@ -42,7 +42,7 @@ def test_the_recognizer_and_analyze_agree_with_the_blocks(recognizer):
         alone = recognizer.recognize(
             samples[record["start_offset"] - 100 : record["end_offset"] + 100], RATE
         )
-        assert alone.modulation == other["modulation"] == record["modulation"]
+        assert alone.modulation == other.modulation == record["modulation"]
         assert alone.parameters == pytest.approx(record["parameters"], rel=0.01)
 
 

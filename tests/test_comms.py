@@ -3,10 +3,11 @@ import pmt
 import pytest
 from flowgraphs import feed, pdu, run_chain, send, stored
 from gnuradio import blocks, gr, naelgr
-from gnuradio.naelgr.dsp import shift
-from gnuradio.naelgr.labels import COMMS_LABELS
+from gnuradio.naelgr.dsp import shift, unit_power
+from gnuradio.naelgr.families.linear import random_symbols
+from gnuradio.naelgr.families.registry import registry
 from gnuradio.naelgr.simulation import channel
-from gnuradio.naelgr.simulation.comms import modulated, random_symbols
+from gnuradio.naelgr.symbols.shaping import modulated
 from signals import three_pulses
 
 
@@ -19,7 +20,7 @@ def fields(messages):
     return [pmt.to_python(pmt.car(each)) for each in messages]
 
 
-@pytest.mark.parametrize("label", COMMS_LABELS)
+@pytest.mark.parametrize("label", tuple(registry().keyed))
 def test_each_constellation_is_named_with_its_rate(label, recognizer, rng):
     result = recognizer.recognize(keyed(label, rng), 1e6)
     assert result.modulation == label
@@ -130,7 +131,7 @@ def ofdm_packet(rng):
             used, np.where(np.isin(abs(used), (7, 21)), 1, random_symbols("QPSK", rng, 52))
         )
         parts += [data[-16:], data]
-    return channel.unit_power(np.convolve(np.concatenate(parts), [1, 0.3j]).astype(np.complex64))
+    return unit_power(np.convolve(np.concatenate(parts), [1, 0.3j]).astype(np.complex64))
 
 
 def test_short_ofdm_packets_stay_unknown(rng):

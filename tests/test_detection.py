@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 import scipy.signal
 from gnuradio.naelgr.dsp import shift
+from gnuradio.naelgr.families.costas import Costas
+from gnuradio.naelgr.families.lfm import Lfm
 from gnuradio.naelgr.simulation import channel, protocols, pulses
 from gnuradio.naelgr.simulation.foreign import foreign_burst
 from hypothesis import given
@@ -87,15 +89,15 @@ def test_a_long_pulse_is_not_learned_as_noise(center, snr_db):
 def test_a_long_wide_pulse_is_one_burst(label, rng):
     pulse = pulses.paper_pulse(label, rng)
     if label in ("LFM", "T3", "T4"):
-        pulse = pulses.swept(label, 100_000, 10_000)
+        pulse = Lfm(label, 100_000, 10_000)
     elif label == "Costas":
-        pulse = pulses.hopped(100_000, np.array([1, 3, 0, 2]), 8000)
+        pulse = Costas(label, 100_000, [1, 3, 0, 2], 8000)
     samples = pulse.stretched(100_000 / pulse.length).samples()
     assert_spans(stream(250_000, (100_000, samples, 0.05, 10)), [(100_000, 200_000)], within=100)
 
 
 def test_a_costas_pulse_is_one_burst_and_close_pulses_are_two():
-    costas = pulses.hopped(3000, np.array([0, 5, 1, 4, 3, 2]), 220).samples()
+    costas = Costas("Costas", 3000, [0, 5, 1, 4, 3, 2], 220).samples()
     assert_spans(stream(60_000, (30_000, costas, 0, 10)), [(30_000, 33_000)])
     for start in range(30_000, 30_064, 9):
         for pulse, other_center in ((chirp(), 0.1), (tone(2000), 0.1), (code("P3"), -0.2)):
@@ -115,7 +117,7 @@ def test_a_short_pulse_on_the_heels_of_a_chirp_is_its_own_burst(gap):
 @pytest.mark.parametrize("faded", range(6))
 @pytest.mark.parametrize("snr_db", [3, 15])
 def test_a_hop_that_echoes_have_faded_stays_in_its_pulse(faded, snr_db):
-    costas = pulses.hopped(3000, np.array([0, 5, 1, 4, 3, 2]), 220).samples()
+    costas = Costas("Costas", 3000, [0, 5, 1, 4, 3, 2], 220).samples()
     costas[500 * faded : 500 * (faded + 1)] *= 0.3
     assert_spans(stream(60_000, (30_000, costas, 0, snr_db)), [(30_000, 33_000)], within=100)
 

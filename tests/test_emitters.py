@@ -6,8 +6,9 @@ import pmt
 import pytest
 from flowgraphs import pdu, send, stored
 from gnuradio import blocks, gr, naelgr
-from gnuradio.naelgr.evaluation.emitters import tracked, weak_train
+from gnuradio.naelgr.evaluation.emitters import weak_train
 from gnuradio.naelgr.recognition.classifier import Classifier
+from gnuradio.naelgr.recordings.fields import from_fields
 from gnuradio.naelgr.tracking.library import read_library
 from gnuradio.naelgr.tracking.tracker import MOST_CLUSTERS, Tracker
 
@@ -33,6 +34,13 @@ def train(rng, intervals, frequency=1e9, jitter=0.0, **more):
     times = np.cumsum(gaps * (1 + jitter * rng.uniform(-1, 1, len(gaps)))) + rng.uniform(0, 1e-3)
     times += rng.normal(0, 3e-7, len(times))
     return [pulse(t, frequency + rng.normal(0, 3e3), **more) for t in times if rng.random() > 0.1]
+
+
+def tracked(pulses):
+    tracker = Tracker()
+    for each in pulses:
+        each["emitter_id"] = tracker.add(from_fields(each))
+    return tracker.news(final=True)
 
 
 def in_order(*trains):
@@ -100,11 +108,11 @@ def test_a_weak_train_is_named(rng):
 
 def test_the_silent_are_forgotten_and_memory_is_bounded():
     tracker = Tracker(timeout=1.0)
-    first = {tracker.add(pulse(n / 100)) for n in range(10)}
-    assert tracker.add(pulse(5.0)) not in first
+    first = {tracker.add(from_fields(pulse(n / 100))) for n in range(10)}
+    assert tracker.add(from_fields(pulse(5.0))) not in first
     assert [(each["pulses"], each["active"]) for each in tracker.news()] == [(10, False)]
     for n in range(2 * MOST_CLUSTERS):
-        tracker.add(pulse(5.0, 2e9 + 1e7 * n))
+        tracker.add(from_fields(pulse(5.0, 2e9 + 1e7 * n)))
     assert len(tracker._sorted) <= MOST_CLUSTERS
 
 

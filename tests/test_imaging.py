@@ -4,7 +4,8 @@ from gnuradio.naelgr.dsp import shift
 from gnuradio.naelgr.fourier import analytic
 from gnuradio.naelgr.imaging.cwd import choi_williams
 from gnuradio.naelgr.imaging.image import ImageRecipe
-from gnuradio.naelgr.imaging.window import burst_in_window
+from gnuradio.naelgr.imaging.window import region_in_window
+from gnuradio.naelgr.pdw import Stream
 from gnuradio.naelgr.simulation import channel
 from signals import chirp, code, stream
 
@@ -45,19 +46,19 @@ def test_a_column_is_the_mean_of_its_span():
 )
 def test_a_burst_is_centred_and_zoomed_whatever_its_size(length, sweep, center):
     window = stream(length + length // 5, (length // 10, chirp(length, sweep), center, 15))
-    burst = burst_in_window(window, 1.0, ImageRecipe())
+    burst = region_in_window(window, Stream(), ImageRecipe())
     ridge = burst.image.argmax(axis=0)
     assert np.polyfit(np.arange(4, 52), ridge[4:52], 1)[0] == pytest.approx(0.63, abs=0.13)
     assert ridge[4:52].min() > 6 and ridge[4:52].max() < 58  # empty rows above and below
-    assert burst.fields["center_frequency"] == pytest.approx(center, abs=sweep / 20)
-    assert burst.fields["bandwidth"] == pytest.approx(sweep, rel=0.15)
-    assert burst.fields["start_offset"] == pytest.approx(length // 10, abs=length / 100)
-    assert burst.fields["snr_db"] == pytest.approx(15, abs=1)
+    assert burst.pdw.center == pytest.approx(center, abs=sweep / 20)
+    assert burst.pdw.bandwidth == pytest.approx(sweep, rel=0.15)
+    assert burst.pdw.start == pytest.approx(length // 10, abs=length / 100)
+    assert 10 * np.log10(burst.pdw.snr) == pytest.approx(15, abs=1)
 
 
 def test_cut_samples_keep_their_level_and_are_padded():
-    burst = burst_in_window(stream(9000, (2000, code("P4", 5000), 0.2, 30)), 1.0, ImageRecipe())
-    lead_in, rate = burst.fields["lead_in"], burst.fields["sample_rate"]
+    burst = region_in_window(stream(9000, (2000, code("P4", 5000), 0.2, 30)), 1.0, ImageRecipe())
+    lead_in, rate = burst.pdw.lead_in, 1 / burst.pdw.decimation
     during = burst.samples[lead_in : lead_in + round(5000 * rate)]
     assert rate < 0.2 and lead_in >= 8 and len(burst.samples) >= 2 * lead_in + len(during) - 1
     assert np.mean(abs(during) ** 2) == pytest.approx(1000, rel=0.08)

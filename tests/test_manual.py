@@ -4,7 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gnuradio.naelgr.blocks import scheduler
-from gnuradio.naelgr.simulation import comms
+from gnuradio.naelgr.families.linear import random_symbols
+from gnuradio.naelgr.symbols.shaping import modulated
 from gnuradio.naelgr.tracking.library import read_library
 from signals import stream
 
@@ -35,10 +36,8 @@ def test_the_python_examples_run(capfd, monkeypatch):
 
 
 def test_the_demodulator_recovers_the_symbols(tmp_path, monkeypatch, rng):
-    sent = comms.random_symbols("QPSK", rng, 2000)
-    stream(200_000, (100_000, comms.modulated(sent, 9.3, 0.35), 0.2, 10)).tofile(
-        tmp_path / "take.cf32"
-    )
+    sent = random_symbols("QPSK", rng, 2000)
+    stream(200_000, (100_000, modulated(sent, 9.3, 0.35), 0.2, 10)).tofile(tmp_path / "take.cf32")
     monkeypatch.chdir(tmp_path)
     names = {}
     exec(*snippets("docs/demodulating.md", "python"), names)

@@ -5,7 +5,7 @@ import threading
 import pytest
 from distributed import Client, LocalCluster
 from flowgraphs import wait_until
-from gnuradio.naelgr.recognition import batch
+from gnuradio.naelgr.analysis import jobs
 from signals import json_lines, three_pulses, write_sigmf
 
 
@@ -37,7 +37,7 @@ def test_jobs_give_the_same_records_and_a_bad_file_stops_nothing(folder, command
 
 
 def test_a_rerun_skips_what_is_finished(folder, command, tmp_path, monkeypatch):
-    log, analyze, analysed = tmp_path / "all.jsonl", batch.analyze, []
+    log, analyze, analysed = tmp_path / "all.jsonl", jobs.analyze, []
     expected = command("analyze", "--json", folder)[1]
 
     def interrupted_once(recording, *more):
@@ -46,7 +46,7 @@ def test_a_rerun_skips_what_is_finished(folder, command, tmp_path, monkeypatch):
             raise KeyboardInterrupt
         return analyze(recording, *more)
 
-    monkeypatch.setattr(batch, "analyze", interrupted_once)
+    monkeypatch.setattr(jobs, "analyze", interrupted_once)
     assert command("analyze", folder, "-o", log)[0] == 130
     status, _, errors = command("analyze", folder, "-o", log, "--resume")
     assert (status, len(analysed), log.read_text()) == (0, 5, expected) and "2 of 4" in errors

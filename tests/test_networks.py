@@ -8,11 +8,11 @@ import pytest
 import safetensors.numpy
 import torch
 from gnuradio import naelgr
-from gnuradio.naelgr.labels import RADAR_LABELS
+from gnuradio.naelgr.families.registry import registry
 from gnuradio.naelgr.networks.loading import load_ensemble
 from gnuradio.naelgr.networks.model_file import SHIPPED_MODEL, read_card, read_weights
 from gnuradio.naelgr.networks.nael import NAN
-from gnuradio.naelgr.networks.runtime import OnnxRuntime
+from gnuradio.naelgr.networks.onnx_runtime import OnnxRuntime
 from gnuradio.naelgr.networks.torch_runtime import TorchRuntime
 from signals import chirp
 
@@ -47,7 +47,7 @@ def test_the_exported_networks_agree_with_torch(device, rng):
 
 
 def test_the_shipped_model_describes_itself_and_is_small():
-    assert read_card().classes == (*RADAR_LABELS, "unknown")
+    assert read_card().classes == (*registry().radar, "unknown")
     assert sum(file.stat().st_size for file in SHIPPED_MODEL.parent.iterdir()) < 10e6
 
 

@@ -5,7 +5,8 @@ import json
 import numpy as np
 import pytest
 from flowgraphs import run_chain
-from gnuradio.naelgr.labels import PAPER_LABELS
+from gnuradio.naelgr.dsp import unit_power
+from gnuradio.naelgr.families.registry import PAPER_LABELS
 from gnuradio.naelgr.simulation import channel
 from signals import json_lines, stream
 
@@ -44,7 +45,7 @@ def analyzed(recordings, command):
 
 @pytest.mark.parametrize("snr_db", [-5, 10, 30])
 def test_the_sentinel_chirp_in_noise_is_one_lfm(recordings, snr_db):
-    pulse = channel.unit_power(np.fromfile(recordings / "lfm_sentinel1_txcal.cf32", np.complex64))
+    pulse = unit_power(np.fromfile(recordings / "lfm_sentinel1_txcal.cf32", np.complex64))
     (record,) = run_chain(
         stream(300_000, (200_000, pulse, 0, snr_db)), rate=SENTINEL_RATE
     ).records()
@@ -93,9 +94,7 @@ def test_pulses_from_the_lpi_net_generator(recordings, recognizer, rng):
     data = np.load(recordings / "lpinet_generator_pulses.npz")
     pulses = np.split(data["samples"].astype(np.complex64), np.cumsum(data["lengths"])[:-1])
     right = [
-        recognizer.recognize(
-            channel.in_noise(channel.unit_power(pulse), rng, 6, 20, 20), 1.0
-        ).modulation
+        recognizer.recognize(channel.in_noise(unit_power(pulse), rng, 6, 20, 20), 1.0).modulation
         == label
         for pulse, label in zip(pulses, data["labels"], strict=True)
         if label not in ("T1", "T2")

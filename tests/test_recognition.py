@@ -6,8 +6,10 @@ from gnuradio import naelgr
 from gnuradio.naelgr.dsp import shift
 from gnuradio.naelgr.evaluation import trials
 from gnuradio.naelgr.evaluation.cued import parameters_right
-from gnuradio.naelgr.labels import RADAR_LABELS
-from gnuradio.naelgr.simulation import channel, phases, protocols, pulses
+from gnuradio.naelgr.families.costas import Costas, is_costas
+from gnuradio.naelgr.families.registry import registry
+from gnuradio.naelgr.pdw import Label
+from gnuradio.naelgr.simulation import channel, protocols, pulses
 from hypothesis import given
 from hypothesis import strategies as st
 from signals import chirp, code, stream, tone
@@ -22,7 +24,8 @@ def radar_only():
 
 def answers(recognizer, protocol, count):
     for trial in trials.trials("test", protocol, count, TEST_SEED):
-        yield trial, vars(recognizer.recognize(trial.window, 1.0, offset=trial.offset))
+        found = recognizer.recognize(trial.window, 1.0, offset=trial.offset)
+        yield trial, Label(found.modulation, found.confidence, found.parameters, found.arn_ran)
 
 
 @pytest.mark.parametrize(("snr_db", "least"), [(-4, 0.99), (-10, 0.96), (-15, 0.87)])
@@ -39,20 +42,23 @@ def test_beyond_the_paper(radar_only, name):
 
 def test_easy_pulses_are_cheap_and_come_with_parameters(recognizer):
     results = list(answers(recognizer, partial(trials.cued, -4), 180))
-    assert np.mean([answer["arn_ran"] for _, answer in results]) <= 0.07
+    assert np.mean([answer.arn_ran for _, answer in results]) <= 0.07
     assert np.mean([parameters_right(trial.pulse, answer) for trial, answer in results]) >= 0.96
 
 
 def test_an_empty_window_gets_no_confident_label(recognizer):
     sure = [
-        a["confidence"]
-        for _, a in answers(recognizer, trials.empty, 60)
-        if a["modulation"] != "unknown"
+        a.confidence for _, a in answers(recognizer, trials.empty, 60) if a.modulation != "unknown"
     ]
     assert np.mean(np.array(sure) > 0.5) < 0.06 and np.mean(sure) < 0.25
 
 
-@given(st.sampled_from(RADAR_LABELS), st.floats(-100, 60), st.floats(-0.25, 0.25), st.floats(0, 9))
+@given(
+    st.sampled_from(tuple(registry().radar)),
+    st.floats(-100, 60),
+    st.floats(-0.25, 0.25),
+    st.floats(0, 9),
+)
 def test_level_place_and_rate_change_no_label(recognizer, label, level_db, center, exponent):
     rng = np.random.default_rng(5)
     window = protocols.cued_window(pulses.paper_pulse(label, rng), rng, 5.0)
@@ -95,10 +101,10 @@ def test_an_inverted_spectrum_can_be_undone(recognizer):
 )
 @pytest.mark.parametrize("cycles_a_hop", [1, 9])
 def test_any_order_of_hops_is_costas(recognizer, order, cycles_a_hop):
-    pulse = pulses.hopped(3000, np.array(order), cycles_a_hop * len(order), restart=True)
+    pulse = Costas("Costas", 3000, order, cycles_a_hop * len(order), restarts=True)
     result = recognizer.recognize(stream(3200, (100, pulse.samples(), 0.1, 10)), 3000)
     assert (result.modulation, result.parameters["hops"]) == ("Costas", list(order))
-    assert result.parameters["costas"] == phases.is_costas(order)
+    assert result.parameters["costas"] == is_costas(order)
 
 
 @pytest.mark.parametrize(("length", "sweep"), [(64, 0.5), (3000, -0.9), (1_000_000, 0.3)])

@@ -6,12 +6,12 @@ import subprocess
 
 import numpy as np
 import pytest
+from gnuradio.naelgr.families.lfm import Lfm
 from gnuradio.naelgr.imaging.image import ImageRecipe, image_extent
-from gnuradio.naelgr.imaging.window import burst_in_window
+from gnuradio.naelgr.imaging.window import region_in_window
 from gnuradio.naelgr.pictures.report import Report
 from gnuradio.naelgr.recordings.opening import open_recording
 from gnuradio.naelgr.simulation import channel
-from gnuradio.naelgr.simulation.pulses import swept
 from signals import json_lines, three_pulses, write_sigmf
 
 HOSTILE = "<img src=x onerror=alert(1)> & {{ 7 * 7 }}"
@@ -79,9 +79,9 @@ def test_a_page_of_100_000_pulses_is_small(analysed, tmp_path):
 
 
 def test_an_images_axes_are_true(rng):
-    window = channel.in_noise(swept("LFM", 2000, 400).samples(), rng, 30, 100, 100)
-    burst = burst_in_window(window, 1e6, ImageRecipe())
-    seconds, low, high = image_extent(burst.fields, ImageRecipe())
+    window = channel.in_noise(Lfm("LFM", 2000, 400).samples(), rng, 30, 100, 100)
+    burst = region_in_window(window, 1e6, ImageRecipe())
+    seconds, low, high = image_extent(burst.pdw, ImageRecipe())
     ridge = low + (high - low) * burst.image.argmax(axis=0)[8:56] / 64
     slope = np.polyfit(np.arange(8, 56) * seconds / 64, ridge, 1)[0]
     assert slope == pytest.approx(200e3 / 2e-3, rel=0.03)

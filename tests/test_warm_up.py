@@ -6,20 +6,20 @@ import numba.extending
 import numpy as np
 from flowgraphs import Chain
 from gnuradio import blocks, naelgr
-from gnuradio.naelgr.labels import RADAR_LABELS
-from gnuradio.naelgr.recognition.classifier import Stages
+from gnuradio.naelgr.families.lfm import Lfm
+from gnuradio.naelgr.families.registry import registry
 from gnuradio.naelgr.simulation import channel, foreign, pulses
 from signals import stream, tone
 
 
 def every_kind_of_burst(rng):
     for snr_db in (-11, 0, 50):
-        for label in RADAR_LABELS:
+        for label in registry().radar:
             yield channel.paper_channel(pulses.paper_pulse(label, rng).samples(), rng), snr_db
     for kind in foreign.FOREIGN_KINDS:
         yield foreign.foreign_burst(kind, rng, 8000, 0.1), 10
     yield pulses.paper_pulse("P3", rng).samples(4), 5
-    yield pulses.swept("LFM", 11_000, 3000).samples(), 5
+    yield Lfm("LFM", 11_000, 3000).samples(), 5
     yield tone(20), 30
 
 
@@ -29,9 +29,8 @@ def newly_compiled():
     placed = [(70_000 + 14_000 * n, burst, 0.1, snr) for n, (burst, snr) in enumerate(bursts)]
     samples = stream(placed[-1][0] + 90_000, *placed)
     samples[-60_000:] *= 3
-    chain = Chain(blocks.vector_source_c(samples + tone(len(samples), -0.4, 10)))
+    chain = Chain(blocks.vector_source_c(samples + tone(len(samples), -0.4, 10)), workers=0)
     comms, tracker = naelgr.scf_classifier(workers=0), naelgr.emitter_tracker()
-    chain.classifier._team.hire(Stages(), 0)
     chain.msg_connect(chain.classifier, "pdus", comms, "pdus")
     chain.msg_connect(comms, "pdus", tracker, "pdus")
     before = signatures()

@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import subprocess
 import sys
 
@@ -8,72 +9,80 @@ import pytest
 from flowgraphs import Chain, feed, pdu, stored, wait_until
 from gnuradio import blocks, naelgr
 from gnuradio.naelgr.blocks.pmts import fields_of
-from gnuradio.naelgr.burst import Burst
 from gnuradio.naelgr.evaluation import trials
-from gnuradio.naelgr.fields import PDU_ONLY
-from gnuradio.naelgr.imaging.window import burst_in_window
+from gnuradio.naelgr.imaging.region import Region
+from gnuradio.naelgr.imaging.window import region_in_window
+from gnuradio.naelgr.pdw import Pdw, Stream
 from gnuradio.naelgr.recognition.classifier import Stages
 from gnuradio.naelgr.recognition.comms import CommsClassifier
-from gnuradio.naelgr.recognition.team import Team
+from gnuradio.naelgr.recordings.fields import PDU_ONLY
 from gnuradio.naelgr.simulation import protocols
+from gnuradio.naelgr.workers.labelling import Labeller
 from signals import RATE, chirp
 
 
+def ready(classifier, stages):
+    labeller = Labeller(classifier, stages, 1)
+    labeller.wait_until_ready()
+    return labeller
+
+
 @pytest.fixture
-def team():
+def labeller():
     stages = Stages(radar_only=True)
-    team = Team(stages.classifier())
-    team.hire(stages, 1)
-    team.wait_until_ready()
-    return team
+    return ready(stages.classifier(), stages)
 
 
 @pytest.fixture
-def batches(team, rng):
+def batches(labeller, rng):
     samples, sent = protocols.stream(rng, 24, -8)
     windows = (samples[pulse.start - 50 : pulse.end + 50] for pulse in sent)
-    bursts = [burst_in_window(window, RATE, team.classifier.card.image) for window in windows]
-    return [(first, bursts[first : first + 3]) for first in range(0, 24, 3)]
+    regions = [
+        region_in_window(window, Stream(RATE), labeller.classifier.card.image) for window in windows
+    ]
+    return [(first, regions[first : first + 3]) for first in range(0, 24, 3)]
 
 
-def alone(team, batches):
-    return [(tag, team.classifier.label(bursts)) for tag, bursts in batches]
+def alone(labeller, batches):
+    return [(tag, labeller.classifier.label(regions)) for tag, regions in batches]
 
 
 @pytest.mark.parametrize("mode", ["adaptive", "always"])
-def test_a_worker_gives_the_same_labels_in_the_same_order(team, batches, mode, monkeypatch):
-    team.classifier.set_mode(mode)
-    expected = alone(team, batches)
-    assert list(team.label(batches)) == expected
-    monkeypatch.setattr(team.classifier, "label", None)  # so only the worker can have answered
-    assert list(team.label(batches[:2])) == expected[:2]
+def test_a_worker_gives_the_same_labels_in_the_same_order(labeller, batches, mode, monkeypatch):
+    labeller.classifier.set_mode(mode)
+    expected = alone(labeller, batches)
+    assert list(labeller.label(batches)) == expected
+    monkeypatch.setattr(labeller.classifier, "label", None)  # so only the worker can have answered
+    assert list(labeller.label(batches[:2])) == expected[:2]
 
 
-def test_nothing_is_lost_when_a_worker_dies(team, batches, caplog):
+def test_nothing_is_lost_when_a_worker_dies(labeller, batches, caplog):
     def dying():
         yield from batches[:2]
-        team._workers[0]._process.kill()
+        psutil.Process(labeller.pool.submit(os.getpid).result()).kill()
         yield from batches[2:]
 
-    assert list(team.label(dying())) + list(team.label(batches)) == 2 * alone(team, batches)
+    assert list(labeller.label(dying())) + list(labeller.label(batches)) == 2 * alone(
+        labeller, batches
+    )
     assert "worker process ended" in caplog.text
 
 
-def test_what_was_found_before_a_read_error_is_labelled(team, batches):
+def test_what_was_found_before_a_read_error_is_labelled(labeller, batches):
     def failing():
         yield from batches[:2]
         raise OSError
 
     labelled = []
     with pytest.raises(OSError):
-        labelled.extend(team.label(failing()))
-    assert labelled == alone(team, batches[:2])
+        labelled.extend(labeller.label(failing()))
+    assert labelled == alone(labeller, batches[:2])
 
 
 def test_a_worker_does_not_outlive_a_killed_program():
     script = (
-        "from gnuradio import naelgr; block = naelgr.nael_classifier(workers=1);"
-        "print(block._team._workers[0]._process.pid, flush=True); input()"
+        "import os; from gnuradio import naelgr; block = naelgr.nael_classifier(workers=1);"
+        "print(block._labeller.pool.submit(os.getpid).result(), flush=True); input()"
     )
     pipe = subprocess.PIPE
     with subprocess.Popen([sys.executable, "-c", script], stdin=pipe, stdout=pipe) as program:
@@ -104,20 +113,41 @@ def test_a_long_burst_can_be_named_in_a_forked_child(recognizer):
     assert child.exitcode == 0
 
 
-def test_the_communications_stage_shares_the_worker(team, rng, monkeypatch):
+def test_the_communications_stage_shares_the_worker(labeller, rng, monkeypatch):
     classifier = CommsClassifier()
-    bursts = [Burst({"sample_rate": 1.0}, trials.comms(20, n, rng).window) for n in range(4)]
-    expected, second = classifier.label(bursts), Team(classifier)
-    second.hire(Stages(), 1)
-    second.wait_until_ready()
+    regions = [
+        Region(Pdw(Stream(), decimation=1), trials.comms(20, n, rng).window) for n in range(4)
+    ]
+    expected, second = classifier.label(regions), ready(classifier, Stages())
     monkeypatch.setattr(classifier, "label", None)
-    assert list(second.label([(0, bursts)])) == [(0, expected)] and all(expected)
-    assert second._workers == team._workers
+    assert list(second.label([(0, regions)])) == [(0, expected)] and all(
+        s[0].label for s in expected
+    )
+    assert second.pool is labeller.pool
 
 
-def test_a_burst_that_cannot_be_labelled_costs_its_batch_nothing(rng):
-    window, block = trials.comms(20, 2, rng).window, naelgr.scf_classifier()
-    sent = [pdu(fields, window) for fields in ({}, {"noise_density": 1e9}, {})]
+def test_a_burst_that_cannot_be_labelled_costs_its_batch_nothing(rng, monkeypatch):
+    window, block = trials.comms(20, 2, rng).window, naelgr.scf_classifier(workers=0)
+    signals_in = CommsClassifier.signals_in
+    monkeypatch.setattr(
+        CommsClassifier, "signals_in", lambda *a: 1 / 0 if a[1].pdw.burst_id else signals_in(*a)
+    )
+    sent = [pdu(fields, window) for fields in ({}, {"burst_id": 1}, {})]
     labels = [pmt.to_python(pmt.car(each))["modulation"] for each in feed(block, sent)]
     assert labels == ["QPSK", "unknown", "QPSK"] and block.malformed == 1
-    assert not any(worker.has_ended for worker in block._team._workers)
+
+
+def test_a_task_that_fails_leaves_the_worker_running(labeller, batches):
+    broken = [region._replace(samples=None) for region in batches[0][1]]
+    assert list(labeller.label([(0, broken)], label_here=len)) == [(0, 3)]
+    assert labeller.pool.submit(len, "ab").result() == 2
+
+
+def test_each_signal_of_a_region_gets_a_pdu(rng, monkeypatch):
+    chain = Chain(blocks.vector_source_c(protocols.stream(rng, 3, 5)[0]), workers=0)
+    classifier = chain.classifier._labeller.classifier
+    label = classifier.label
+    monkeypatch.setattr(classifier, "label", lambda regions: [2 * each for each in label(regions)])
+    chain.run()
+    assert [record["burst_id"] for record in chain.records()] == [0, 0, 1, 1, 2, 2]
+    assert chain.tagger.counts() == {"detected": 6, "labelled": 6, "dropped": 0, "lost_samples": 0}

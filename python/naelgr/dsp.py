@@ -92,6 +92,11 @@ def phasor(phase: Floats) -> Samples:
     return result
 
 
+def unit_power(samples: Samples) -> Samples:
+    """The samples scaled to a mean power of 1."""
+    return samples / np.sqrt(power(samples).mean())
+
+
 def softmax(scores: Floats) -> Floats:
     """Probabilities from log odds."""
     shares: Floats = np.exp(scores - scores.max())

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from .errors import InputError
 
@@ -32,6 +34,13 @@ def seconds(text: str) -> float:
     return float(match[1].replace("_", "")) * _SECONDS[match[2]]
 
 
+def whole_number(text: str) -> float:
+    """Read a count."""
+    if not text.strip().isdecimal():
+        raise InputError(f"{text!r} is not a whole number")
+    return int(text)
+
+
 def with_prefix(value: float, unit: str, digits: int = 4) -> str:
     """`value` with an SI prefix, such as `1.250 MHz`."""
     value = float(f"{value:.{digits}g}")  # which may reach the next prefix
@@ -43,3 +52,25 @@ def with_prefix(value: float, unit: str, digits: int = 4) -> str:
 def megahertz(value: float) -> str:
     """Always in MHz, so that a column lines up: to 100 Hz, or to 1 Hz near zero."""
     return f"{value / 1e6:.{6 if abs(value) < 2e4 else 4}f} MHz"
+
+
+class Unit(NamedTuple):
+    """How a waveform's parameter is scaled, printed and typed."""
+
+    symbol: str = ""
+    per_second: int = 0  # 1 for a rate, -1 for a time
+    read: Callable[[str], float] | None = None  # where an emitter library can bound it
+
+    def scaled(self, value: Any, rate: float) -> Any:
+        """The value in another unit of time, which holds `rate` of its own."""
+        return value * rate**self.per_second if self.per_second else value
+
+    def show(self, value: Any) -> str:
+        """The value as one word."""
+        if self.symbol:
+            return with_prefix(value, self.symbol).replace(" ", "")
+        return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+HERTZ, BAUD, SECONDS = Unit("Hz", 1, hertz), Unit("Bd", 1, hertz), Unit("s", -1, seconds)
+COUNT, NO_UNIT = Unit(read=whole_number), Unit()

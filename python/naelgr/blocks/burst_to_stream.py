@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..burst import Burst
 from ..dsp import Samples
 from ..errors import in_range
-from ..fields import PDU_ONLY, PIECE
 from ..imaging.playback import Playback
+from ..imaging.region import Region
 from ..imaging.window import checked_samples
-from .pmts import Pmt, array, chosen_fields, fields_of, symbol, to_pmt
+from ..recordings.fields import PDU_ONLY
+from .pdus import pdw_of
+from .pmts import Pmt, array, fields_of, symbol, to_pmt
 from .scheduler import Pdu, PduBlock
 from .tags import NEW_BURST
 
@@ -45,16 +46,13 @@ class burst_to_stream(PduBlock):
     def process(self, pdus: Iterator[Pdu]) -> None:
         for meta, data, _ in pdus:
             with self.surviving("PDU"):
-                fields = fields_of(meta, leave_out=PDU_ONLY)
-                if not fields.get("dropped"):
-                    piece = chosen_fields(meta, [PIECE])
-                    burst = Burst(fields | piece, checked_samples(array(data)))
-                    samples, rate = self._playback.play(burst)
-                    fields["lead_in"] = round(
-                        fields.get("lead_in", 0) * rate / fields.get("sample_rate", 1)
-                    )
-                    samples = samples if piece else np.concatenate([samples, self._gap])
-                    self._queue.append((samples, to_pmt(fields | {"sample_rate": rate})))
+                pdw = pdw_of(meta, sample_rate=1.0)
+                if not pdw.dropped:
+                    samples, rate = self._playback.play(Region(pdw, checked_samples(array(data))))
+                    lead_in = round(pdw.lead_in * pdw.decimation * rate / pdw.stream.rate)
+                    fields = fields_of(meta, PDU_ONLY) | {"lead_in": lead_in, "sample_rate": rate}
+                    samples = samples if pdw.is_piece else np.concatenate([samples, self._gap])
+                    self._queue.append((samples, to_pmt(fields)))
 
     def conclude(self) -> None:
         if len(tail := self._playback.flush()):

@@ -7,28 +7,30 @@ from typing import NamedTuple
 import numpy as np
 import pmt
 from gnuradio import gr
+from msgspec.structs import replace
 
 from ..buffer import SlidingBuffer
 from ..detection.tagger import Ended
 from ..dsp import Samples
 from ..errors import one_of
-from ..fields import IMAGE, IMAGE_EXTENT, IMAGE_RECIPE, STREAM_ID
 from ..imaging.image import image_extent
 from ..imaging.imager import HISTORY, Imager
 from ..networks.model_file import ModelPath, read_card
-from ..recognition.team import BATCH
 from ..recognition.warm_up import warm_up_imaging
+from ..recordings.fields import IMAGE, IMAGE_EXTENT, IMAGE_RECIPE
+from ..workers.labelling import BATCH
 from . import tags
-from .ledger import PDUS, StatusPort, StreamLedger
-from .pmts import Pmt, to_pmt, to_record
+from .pdus import meta_of
+from .pmts import Pmt, to_pmt
 from .scheduler import IDLE_SECONDS, Guarded, Pinned
+from .status import PDUS, StatusPort, StreamStatus
 
 OVERLOAD_POLICIES = ("wait", "drop")
 
 _DEEP_QUEUE = 64  # PDUs
 _DEEP_SAMPLES = 1 << 23  # in the PDUs of a queue: few long bursts fill memory as many short ones do
 _HOPELESS_QUEUE = 4096  # even records without samples are then only counted
-_NO_SAMPLES = np.empty(0, np.complex64)
+_NO_SAMPLES = to_pmt(np.empty(0, np.complex64))
 
 
 class _Waiting(NamedTuple):
@@ -54,8 +56,8 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         self._history = SlidingBuffer(np.complex64, capacity=3 * HISTORY)
         self._waiting: deque[_Waiting] = deque()
         self._stream_start: int | None = None
-        self._ledger: StreamLedger | None = None
-        self._last_id = -1
+        self._stream: StreamStatus | None = None
+        self._last_id: int | None = None
         self._hole = 0, 0  # in the history
         self._recent_sizes: deque[int] = deque(maxlen=_DEEP_QUEUE)
 
@@ -65,12 +67,12 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
 
     def start(self) -> bool:
         """`unlock` empties the buffer before this block. Report the bursts that were in it."""
-        if self._ledger and self._stream_start is not None:
-            if (missing := self._ledger.released - self._seen()) > 0:
+        if self._stream and self._stream_start is not None:
+            if (missing := self._stream.released - self._seen()) > 0:
                 self._hole = self._history.end, self._history.end + missing
                 self._history.extend(missing)[:] = 0
-            recent = self._ledger.recent_marks()
-            ids = [mark.fields["burst_id"] for mark in recent]
+            recent = self._stream.recent_marks()
+            ids = [mark.pdw.burst_id for mark in recent]
             for mark in recent[ids.index(self._last_id) + 1 if self._last_id in ids else 0 :]:
                 self._await(mark, self._stream_start + mark.offset)
         return True
@@ -80,7 +82,7 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         if self.detail().done():
             self._history = SlidingBuffer(np.complex64, first=self._history.end)
             self._waiting.clear()
-            self._ledger, self._last_id = None, -1
+            self._stream, self._last_id = None, None
         return True
 
     def work(self, inputs: list[Samples], outputs: list[Samples]) -> int:
@@ -91,7 +93,7 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         self._read_tags(len(samples))
         self._history.extend(len(samples))[:] = samples
         # A full buffer means that this block itself is about to hold the radio back.
-        crowded = 4 * len(samples) > 3 * (self._ledger.buffered if self._ledger else 1 << 30)
+        crowded = 4 * len(samples) > 3 * (self._stream.buffered if self._stream else 1 << 30)
         pdus: list[Pmt] = []
         for _ in range(len(self._waiting)):
             waiting = self._waiting.popleft()
@@ -105,9 +107,9 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
                 self._send(pdus)
         self._send(pdus)
         self._history.discard_before(self._history.end - HISTORY)
-        if self._ledger:
-            is_last = self._ledger.has_ended and self._ledger.released == self._seen()
-            self._status.report(self._ledger.counts(), final=is_last)
+        if self._stream:
+            is_last = self._stream.has_ended and self._stream.released == self._seen()
+            self._status.report(self._stream.counts(), final=is_last)
         return len(samples)
 
     def _seen(self) -> int:
@@ -117,22 +119,22 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         to_history = self._history.end - self.nitems_read(0)
         for tag in self.get_tags_in_window(0, 0, count, tags.STREAM):
             self._stream_start = tag.offset + to_history
-            self._ledger = StreamLedger.find(pmt.to_python(tag.value))
+            self._stream = StreamStatus.find(pmt.to_python(tag.value))
         for tag in self.get_tags_in_window(0, 0, count, tags.GONE_BURST):
             with self.surviving("tag"):
-                known = self._ledger.mark_in(tag.value) if self._ledger else None
+                known = self._stream.mark_in(tag.value) if self._stream else None
                 if mark := known or tags.read_gone(tag.value):
-                    self._ledger = StreamLedger.find(mark.fields[STREAM_ID])
+                    self._stream = StreamStatus.find(mark.pdw.stream.stream_id)
                     end = tag.offset + to_history
                     # A burst that ends with the stream has its tag a sample early.
                     self._await(mark, end + (self._stream_start == end + 1 - mark.offset))
 
     def _await(self, mark: Ended, end: int) -> None:
         self._waiting.append(_Waiting(mark, end))
-        self._last_id = mark.fields["burst_id"]
+        self._last_id = mark.pdw.burst_id
 
     def _backlog(self) -> int:
-        return self._ledger.backlog() if self._ledger else 0
+        return self._stream.backlog() if self._stream else 0
 
     def _is_behind(self) -> bool:
         backlog = self._backlog()
@@ -144,26 +146,19 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
 
     def _pdus(self, waiting: _Waiting, crowded: bool) -> list[Pmt]:
         """The burst's PDU, unless even a bare record would be too much."""
-        fields = waiting.mark.fields
-        start = waiting.end - fields["end_offset"] + fields["start_offset"]
+        start = waiting.end - waiting.mark.pdw.length
         has_hole = start < self._hole[1] and self._hole[0] < waiting.end
         is_shed = self._overload == "drop" and (
             self._is_behind() or (crowded and self._backlog() > 0)
         )
-        if self._ledger and (has_hole or is_shed):
-            self._ledger.dropped += 1
+        if self._stream and (has_hole or is_shed):
+            self._stream.dropped += 1
             if self._backlog() >= _HOPELESS_QUEUE:
                 return []
-            fields, samples = fields | {"dropped": True}, _NO_SAMPLES
-        else:
-            burst = self._imager.burst(self._history, waiting.mark, waiting.end)
-            recipe = self._imager.recipe
-            extent = np.array(image_extent(burst.fields, recipe))
-            fields = burst.fields | {
-                IMAGE: burst.image,
-                IMAGE_EXTENT: extent,
-                IMAGE_RECIPE: str(recipe),
-            }
-            samples = burst.samples
-            self._recent_sizes.append(len(samples))
-        return [pmt.cons(to_record(fields), to_pmt(samples))]
+            return [pmt.cons(meta_of(replace(waiting.mark.pdw, dropped=True), {}), _NO_SAMPLES)]
+        pdw, samples, image, _ = self._imager.region(self._history, waiting.mark, waiting.end)
+        recipe = self._imager.recipe
+        extent = np.array(image_extent(pdw, recipe))
+        self._recent_sizes.append(len(samples))
+        meta = meta_of(pdw, {IMAGE: image, IMAGE_EXTENT: extent, IMAGE_RECIPE: str(recipe)})
+        return [pmt.cons(meta, to_pmt(samples))]

@@ -7,22 +7,24 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pmt
+from msgspec.structs import replace
 
-from ..burst import Fields
 from ..errors import in_range, positive
 from ..networks.model_file import ModelPath, read_card
 from ..recordings.emitters import EmitterList
+from ..recordings.fields import Fields
 from ..tracking.deinterleaving import warm_up_tracking
 from ..tracking.library import read_library
-from ..tracking.observation import TRACKED_FIELDS
 from ..tracking.tracker import DEFAULT_TIMEOUT, Tracker
-from .ledger import PDUS
-from .pmts import chosen_fields, symbol, to_pmt, with_fields
+from .pdus import pdw_of
+from .pmts import symbol, to_pmt, with_fields
 from .scheduler import Pdu, PduBlock
+from .status import PDUS
 
 EMITTERS = symbol("emitters")
 
 _MOST_SOURCES = 256
+_REQUIRED = ("start_time", "duration", "center_frequency", "bandwidth")
 
 
 class emitter_tracker(PduBlock):
@@ -78,10 +80,11 @@ class emitter_tracker(PduBlock):
         publish = self.message_port_pub
         for meta, data, _ in pdus:
             with self.surviving("PDU"):
-                fields = chosen_fields(meta, TRACKED_FIELDS)
-                source, time = fields.get("source", ""), fields["start_time"]
+                pdw = pdw_of(meta, required=_REQUIRED)
+                source, time = pdw.stream.source or "", pdw.start_time
                 tracker = self._trackers.get(source) or self._new_tracker(source)
-                meta = with_fields(meta, {"emitter_id": tracker.add(fields)})
+                pdw = replace(pdw, emitter_id=tracker.add(pdw))
+                meta = with_fields(meta, {"emitter_id": pdw.emitter_id}, pdw)
                 publish(PDUS, pmt.cons(meta, data))
                 if abs(time - self._reported[source]) >= self._interval:
                     self._reported[source] = time

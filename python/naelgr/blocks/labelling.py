@@ -7,29 +7,31 @@ from typing import NamedTuple
 
 import pmt
 
-from ..burst import Burst, Fields
 from ..errors import positive
-from ..recognition.team import BATCH, Team
-from .ledger import PDUS
-from .pmts import to_pmt, with_fields
+from ..imaging.region import Region
+from ..pdw import Pdw
+from ..workers.labelling import BATCH, Labeller, Signals
+from .pdus import changed
+from .pmts import to_pmt
 from .scheduler import Pdu, PduBlock
+from .status import PDUS
 
 
 class Reading(NamedTuple):
-    """A PDU, its burst if that is to be labelled, and the fields that a bare one lacked."""
+    """A PDU, its region if that is to be labelled, and its record unless it is cut afresh."""
 
     pdu: Pdu
-    burst: Burst | None
-    added: Fields
+    region: Region | None = None
+    was: Pdw | None = None
 
 
 class LabellingBlock(PduBlock):
-    """Has a team label the bursts in its PDUs, and sends them all on in their order."""
+    """Labels the regions in its PDUs, and sends a PDU on for each signal, in their order."""
 
-    def __init__(self, name: str, team: Team, sample_rate: float) -> None:
+    def __init__(self, name: str, labeller: Labeller, sample_rate: float) -> None:
         self.set_sample_rate(sample_rate)
-        self._team = team
-        team.wait_until_ready()
+        self._labeller = labeller
+        labeller.wait_until_ready()
         super().__init__(name)
         self.message_port_register_out(PDUS)
 
@@ -41,36 +43,38 @@ class LabellingBlock(PduBlock):
         """Take a PDU apart."""
         raise NotImplementedError
 
-    def note_labelled(self, pdu: Pdu) -> None:
-        """Called before a PDU whose burst was read goes on."""
+    def note_labelled(self, pdu: Pdu, signals: int) -> None:
+        """Called before the signals of a PDU's region go on."""
 
     def process(self, pdus: Iterator[Pdu]) -> None:
-        for readings, found in self._team.label(self._batches(pdus), self._label):
-            labels = iter(found)
-            for pdu, burst, added in readings:
-                meta, data, _ = pdu
-                if burst:
-                    label = added | next(labels)
-                    meta = with_fields(meta, label)
-                    if "center_frequency" in label:
-                        data = to_pmt(burst.labelled(label).samples)
-                    self.note_labelled(pdu)
-                self.message_port_pub(PDUS, pmt.cons(meta, data))
+        publish = self.message_port_pub
+        for readings, found in self._labeller.label(self._batches(pdus), self._label):
+            answers = iter(found)
+            for pdu, region, was in readings:
+                if region is None:
+                    publish(PDUS, pmt.cons(pdu.meta, pdu.data))
+                    continue
+                signals = next(answers)
+                self.note_labelled(pdu, len(signals))
+                for signal in signals:
+                    is_same = was is not None and signal.center == was.center
+                    data = pdu.data if is_same else to_pmt(region.around(signal).samples)
+                    publish(PDUS, pmt.cons(changed(pdu.meta, was, signal), data))
 
-    def _label(self, bursts: list[Burst]) -> list[Fields]:
-        """A burst that the classifier fails on goes on unlabelled, and takes no other with it."""
-        if len(bursts) > 1:
+    def _label(self, regions: list[Region]) -> Signals:
+        """A region that the classifier fails on goes on unlabelled, and takes no other with it."""
+        if len(regions) != 1:
             with contextlib.suppress(Exception):
-                return self._team.classifier.label(bursts)
-            return [label for burst in bursts for label in self._label([burst])]
+                return self._labeller.classifier.label(regions)
+            return [signals for region in regions for signals in self._label([region])]
         with self.surviving("PDU"):
-            return self._team.classifier.label(bursts)
-        return [{}]
+            return self._labeller.classifier.label(regions)
+        return [[regions[0].pdw]]
 
-    def _batches(self, pdus: Iterator[Pdu]) -> Iterator[tuple[list[Reading], list[Burst]]]:
+    def _batches(self, pdus: Iterator[Pdu]) -> Iterator[tuple[list[Reading], list[Region]]]:
         while taken := list(itertools.islice(pdus, BATCH)):
             readings = []
             for pdu in taken:
                 with self.surviving("PDU"):
                     readings.append(self.read(pdu))
-            yield readings, [each.burst for each in readings if each.burst]
+            yield readings, [each.region for each in readings if each.region]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import pmt
 
 from ..errors import InputError
-from ..recognition.routes import ROUTED_FIELDS, Route, RouteSpec
 from .pmts import chosen_fields, symbol
+from .routes import ROUTED_FIELDS, Route, RouteSpec
 from .scheduler import Pdu, PduBlock
 
 _REST = symbol("rest")

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..burst import Burst
 from ..dsp import mean
 from ..errors import in_range, positive
-from ..fields import IMAGE, IMAGE_RECIPE, MEASURED_FIELDS, PIECE
-from ..imaging.window import burst_in_window, checked_samples
+from ..imaging.region import Region
+from ..imaging.window import checked_samples, region_in_window
 from ..networks.model_file import ModelPath
+from ..pdw import Pdw, Stream
 from ..recognition.classifier import Stages
-from ..recognition.team import Team
 from ..recognition.warm_up import warm_up_classifier
+from ..recordings.fields import IMAGE, IMAGE_RECIPE, MEASURED_FIELDS
+from ..workers.labelling import Labeller
 from .labelling import LabellingBlock, Reading
-from .ledger import StatusPort
+from .pdus import pdw_of
 from .pmts import array, array_field, chosen_fields
 from .scheduler import Pdu
-
-_READ = (*MEASURED_FIELDS, "cut_short", "dropped", PIECE, IMAGE_RECIPE)
+from .status import StatusPort
 
 
 class nael_classifier(LabellingBlock):
@@ -42,10 +42,9 @@ class nael_classifier(LabellingBlock):
         stages = Stages(model, device, mode, radar_only=True)
         self._classifier = stages.classifier()
         self._recipe_name = str(self._classifier.card.image)
-        team = Team(self._classifier)
-        team.hire(stages, workers)
+        labeller = Labeller(self._classifier, stages, workers)
         warm_up_classifier(self._classifier)
-        super().__init__("nael_classifier", team, sample_rate)
+        super().__init__("nael_classifier", labeller, sample_rate)
         self._status = StatusPort(self)
         self._labelled = 0
 
@@ -55,13 +54,14 @@ class nael_classifier(LabellingBlock):
 
     def counts(self) -> dict[str, int]:
         """What the `status` port gives."""
-        stream = self.ledger.counts() if self.ledger else {"labelled": self._labelled}
+        stream = self.stream.counts() if self.stream else {"labelled": self._labelled}
         return stream | {"malformed": self.malformed}
 
-    def note_labelled(self, pdu: Pdu) -> None:
-        self._labelled += 1
-        if pdu.ledger:
-            pdu.ledger.labelled += 1
+    def note_labelled(self, pdu: Pdu, signals: int) -> None:
+        self._labelled += signals
+        if pdu.stream:
+            pdu.stream.labelled += signals
+            pdu.stream.separated += signals - 1
 
     def process(self, pdus: Iterator[Pdu]) -> None:
         super().process(pdus)
@@ -71,22 +71,25 @@ class nael_classifier(LabellingBlock):
         self._status.report(self.counts(), final=True)
 
     def read(self, pdu: Pdu) -> Reading:
-        fields = chosen_fields(pdu.meta, _READ)
-        if fields.get("dropped") is True:
-            return Reading(pdu, None, {})
+        pdw = pdw_of(pdu.meta, self._sample_rate)
+        if pdw.dropped:
+            return Reading(pdu)
         samples, recipe = checked_samples(array(pdu.data)), self._classifier.card.image
-        for name in MEASURED_FIELDS:
-            in_range(name, fields.get(name, 0))
-        rate = positive("sample_rate", fields.get("sample_rate", self._sample_rate))
+        fields = chosen_fields(pdu.meta, (*MEASURED_FIELDS, IMAGE_RECIPE))
         if not all(name in fields for name in MEASURED_FIELDS):
-            burst = burst_in_window(samples, rate, recipe).placed_by(fields)
-            return Reading(pdu, burst, dict(burst.fields))
-        for name in ("duration", "bandwidth", "input_rate"):
+            return Reading(pdu, region_in_window(samples, _own_stream(pdw), recipe))
+        for name in ("duration", "bandwidth"):
             positive(name, fields[name])
-        in_range("lead_in", fields["lead_in"], 0, len(samples) - 1)
+        in_range("lead_in", pdw.lead_in, 0, len(samples) - 1)
         image = array_field(pdu.meta, IMAGE)
         if image is None or fields.get(IMAGE_RECIPE) != self._recipe_name:
-            image = burst_in_window(samples, rate, recipe).image
+            image = region_in_window(samples, _own_stream(pdw), recipe).image
         pixels = np.ascontiguousarray(image, np.float32).ravel()
         in_range("the image's mean", mean(pixels))
-        return Reading(pdu, Burst(fields, samples, pixels.reshape(recipe.size, recipe.size)), {})
+        return Reading(pdu, Region(pdw, samples, pixels.reshape(recipe.size, recipe.size)), pdw)
+
+
+def _own_stream(pdw: Pdw) -> Stream:
+    """A PDU's samples as an input of their own, placed by what little its record says."""
+    rate = pdw.stream.rate / pdw.decimation
+    return Stream(rate, pdw.frequency, pdw.start, pdw.stream.time_at(pdw.start), pdw.stream.source)

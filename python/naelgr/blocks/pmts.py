@@ -9,11 +9,13 @@ import math
 import struct
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pmt
 from numpy.typing import NDArray
+
+from ..pdw import Pdw
 
 Pmt = Any
 
@@ -38,8 +40,15 @@ _VECTOR_TYPES: dict[int, np.dtype[Any]] = {
 }
 _VECTOR_CODES = {kind: code for code, kind in _VECTOR_TYPES.items()}
 
+
+class _Made(NamedTuple):
+    meta: Pmt
+    fields: dict[str, Any]
+    pdw: Pdw | None
+
+
 _REMEMBERED = 256  # dictionaries: more than our blocks' queues hold
-_recent: OrderedDict[int, tuple[Pmt, dict[str, Any]]] = OrderedDict()
+_recent: OrderedDict[int, _Made] = OrderedDict()
 
 symbol = functools.lru_cache(maxsize=1024)(pmt.intern)
 
@@ -100,28 +109,33 @@ _WRITERS: dict[type, Callable[[Any], bytes]] = {
 }
 
 
-def with_fields(meta: Pmt, fields: Mapping[str, Any]) -> Pmt:
-    """The dictionary `meta` with these entries added or replaced."""
+def with_fields(meta: Pmt, fields: Mapping[str, Any], pdw: Pdw | None = None) -> Pmt:
+    """The dictionary `meta` with these entries added or replaced, which then stands for `pdw`."""
     updated = pmt.dict_update(meta, to_pmt(dict(reversed([*fields.items()]))))
     known = _recalled(meta)
-    return updated if known is None else _remembered(updated, {**known, **fields})
+    return updated if known is None else _remembered(updated, {**known, **fields}, pdw)
 
 
-def to_record(fields: dict[str, Any]) -> Pmt:
+def to_record(fields: dict[str, Any], pdw: Pdw) -> Pmt:
     """A dictionary that our blocks downstream can read without taking it apart."""
-    return _remembered(to_pmt(fields), fields)
+    return _remembered(to_pmt(fields), fields, pdw)
 
 
-def _remembered(meta: Pmt, fields: dict[str, Any]) -> Pmt:
+def _remembered(meta: Pmt, fields: dict[str, Any], pdw: Pdw | None) -> Pmt:
     """PMTs never change, and one that Python still holds comes back as the same object."""
-    _recent[id(meta)] = meta, fields
+    _recent[id(meta)] = _Made(meta, fields, pdw)
     if len(_recent) > _REMEMBERED:
         _recent.popitem(last=False)
     return meta
 
 
 def _recalled(meta: Pmt) -> dict[str, Any] | None:
-    return _recent.get(id(meta), (None, None))[1]
+    return made.fields if (made := _recent.get(id(meta))) else None
+
+
+def recalled_pdw(meta: Pmt) -> Pdw | None:
+    """The record from which one of our blocks has just made this dictionary."""
+    return made.pdw if (made := _recent.get(id(meta))) else None
 
 
 def to_plain(value: Pmt) -> Any:

@@ -11,6 +11,7 @@ from typing import Any
 
 import pmt
 from gnuradio import gr
+from msgspec import structs
 
 from ..detection.detector import DEFAULT_FALSE_ALARMS, checked_false_alarms
 from ..detection.limits import Limits
@@ -18,12 +19,12 @@ from ..detection.spectrogram import BLOCK
 from ..detection.tagger import Began, Ended, Mark, Tagger
 from ..dsp import Samples
 from ..errors import in_range, positive
-from ..fields import STREAM_ID
 from ..recognition.warm_up import warm_up_detection
+from ..recordings.fields import to_fields
 from . import tags
-from .ledger import STATUS, StatusPort, StreamLedger
 from .pmts import Pmt, to_pmt
 from .scheduler import IDLE_SECONDS, WORK_DONE, Pinned, PollingBlock, let_receivers_catch_up
+from .status import STATUS, StatusPort, StreamStatus
 
 _LARGEST_CHUNK = 1 << 17
 _BUFFER_SECONDS = 0.02
@@ -68,7 +69,7 @@ class pulse_burst_tagger(Pinned, gr.hier_block2):
 
     def counts(self) -> dict[str, int]:
         """Bursts detected, labelled and dropped, and samples lost, so far."""
-        return self._core.ledger.counts()
+        return self._core.stream.counts()
 
     def set_sample_rate(self, sample_rate: float) -> None:
         """Set the rate from the next sample on."""
@@ -103,12 +104,12 @@ class pulse_burst_tagger(Pinned, gr.hier_block2):
 
 class _Core(PollingBlock):
     def __init__(self, tagger: Tagger) -> None:
-        wanted = max(2 * BLOCK, min(int(tagger.sample_rate * _BUFFER_SECONDS), _LARGEST_CHUNK))
+        wanted = max(2 * BLOCK, min(int(tagger.stream.rate * _BUFFER_SECONDS), _LARGEST_CHUNK))
         super().__init__("pulse_burst_tagger", 1 << (wanted - 1).bit_length())
         self.tagger = tagger
         self.changes: deque[Callable[[Tagger], list[Mark] | None]] = deque()
         self.finishing = self._flushed = self._concluded = False
-        self.ledger = StreamLedger()
+        self.stream = StreamStatus()
         self._status = StatusPort(self)
         self._tags: list[tuple[int, int, Pmt, Pmt, Pmt, Ended | None]] = []  # a heap, by offset
         self._order = itertools.count()
@@ -116,10 +117,10 @@ class _Core(PollingBlock):
 
     def start(self) -> bool:
         if self._concluded:  # a new run, and not the scheduler's restart after `unlock`
-            self.ledger, self._flushed, self._concluded = StreamLedger(), False, False
+            self.stream, self._flushed, self._concluded = StreamStatus(), False, False
         elif self.tagger.detector.received and not self._flushed:
             self.changes.appendleft(partial(Tagger.interrupt, lost=self.unread))
-        self.ledger.buffered = 2 * self.chunk
+        self.stream.buffered = 2 * self.chunk
         return super().start()
 
     def general_work(self, inputs: list[Samples], outputs: list[Samples]) -> int:
@@ -133,13 +134,13 @@ class _Core(PollingBlock):
         produced = self._give(outputs[0])
         if self._flushed and not produced:
             return self._conclude()
-        self._status.report(self.ledger.counts())
+        self._status.report(self.stream.counts())
         if available < 2 * BLOCK and not detector.releasable:
             time.sleep(IDLE_SECONDS)
         return produced
 
     def _conclude(self) -> int:
-        self._status.report(self.ledger.counts(), final=True)
+        self._status.report(self.stream.counts(), final=True)
         let_receivers_catch_up()
         self.tagger, self.finishing, self._concluded = self.tagger.anew(), False, True
         self._tags.clear()
@@ -151,7 +152,7 @@ class _Core(PollingBlock):
         base, done = self.nitems_read(0), 0
         first = self.tagger.detector.received
         if not first and len(samples):
-            self._push(0, tags.STREAM, to_pmt(self.ledger.stream_id))
+            self._push(0, tags.STREAM, to_pmt(self.stream.stream_id))
         found = self.get_tags_in_window(0, 0, len(samples)) if len(samples) else []
         found = sorted(found, key=lambda tag: tag.offset)
         for index, group in itertools.groupby(found, lambda tag: tag.offset - base):
@@ -184,12 +185,13 @@ class _Core(PollingBlock):
     def _queue(self, marks: list[Mark]) -> None:
         for mark in marks:
             if isinstance(mark, Began):
-                self._push(mark.offset, tags.NEW_BURST, to_pmt(mark.fields))
+                self._push(mark.offset, tags.NEW_BURST, to_pmt(to_fields(mark.pdw)))
             else:
-                mark.fields[STREAM_ID] = self.ledger.stream_id
+                stream = structs.replace(mark.pdw.stream, stream_id=self.stream.stream_id)
+                mark = mark._replace(pdw=structs.replace(mark.pdw, stream=stream))
                 self._push(mark.offset, tags.GONE_BURST, tags.gone_value(mark), mark=mark)
-        self.ledger.detected = self.tagger.detected
-        self.ledger.lost_samples = self.tagger.lost_samples
+        self.stream.detected = self.tagger.detected
+        self.stream.lost_samples = self.tagger.lost_samples
 
     def _push(
         self, offset: int, key: Pmt, value: Pmt, source: Pmt = pmt.PMT_F, mark: Ended | None = None
@@ -204,7 +206,7 @@ class _Core(PollingBlock):
         samples = detector.release(max(0, min(len(output), detector.releasable - last_waits)))
         output[: len(samples)] = samples
         limit = detector.released + (self._flushed and not detector.releasable)
-        self.ledger.released, self.ledger.has_ended = detector.released, limit > detector.released
+        self.stream.released, self.stream.has_ended = detector.released, limit > detector.released
         add = partial(self.add_item_tag, 0)
         written = self.nitems_written(0)
         while len(samples) and self._tags and self._tags[0][0] < limit:
@@ -212,7 +214,7 @@ class _Core(PollingBlock):
             place = written + min(max(offset - first, 0), len(samples) - 1)
             add(place, key, value, source)
             if mark and mark.wanted:
-                self.ledger.note(value, mark)
+                self.stream.note(value, mark)
             change = (key is tags.NEW_BURST) - (key is tags.GONE_BURST)
             self._active += change
             # One on-off key cannot show overlaps, so it spans them.

@@ -4,10 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..burst import Burst, Fields
 from ..errors import InputError
-from ..fields import PDU_ONLY
 from ..recordings import annotations
+from ..recordings.fields import PDU_ONLY, Fields
 from ..recordings.finding import KEPT_BURSTS
 from ..recordings.logs import readable_line
 from ..recordings.opening import open_recording
@@ -77,9 +76,7 @@ class pulse_logger(PduBlock):
     def _store(self, fields: Fields, data: Pmt) -> None:
         if self._folder and not fields.get("dropped"):
             self._kept += 1
-            kept = annotations.keep_samples(
-                self._folder, self._kept - 1, Burst(fields, array(data))
-            )
+            kept = annotations.keep_samples(self._folder, self._kept - 1, fields, array(data))
             fields["samples_file"] = f"{self._folder.name}/{kept.name}"
         if self._output:
             self._output.write(fields)

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 
 from PyQt5 import QtWidgets
 
-from ..burst import Fields
 from ..errors import InputError, in_range
-from ..fields import IMAGE, IMAGE_EXTENT, IMAGE_RECIPE, PDU_ONLY
 from ..networks.model_file import ModelPath, read_card
 from ..networks.runtime import open_runtime
 from ..pictures.panel import Panel
+from ..recordings.fields import IMAGE, IMAGE_EXTENT, IMAGE_RECIPE, PDU_ONLY, Fields
 from .emitter_tracker import EMITTERS
 from .pmts import Pmt, array_field, chosen_fields, fields_of
 from .scheduler import Pdu, PduBlock
@@ -62,7 +61,7 @@ class pulse_viewer(PduBlock):
 
     def refresh(self) -> None:
         """Draw what has arrived. Qt's timer calls this."""
-        is_behind = self.ledger is not None and self.ledger.backlog() > 0
+        is_behind = self.stream is not None and self.stream.backlog() > 0
         if is_behind and time.monotonic() < self._drawn + _BUSY_INTERVAL:
             return
         self._drawn = time.monotonic()

@@ -7,12 +7,14 @@ from gnuradio import gr
 
 from ..dsp import Samples
 from ..errors import in_range, positive
-from ..labels import RADAR_LABELS
+from ..families.registry import registry
 from ..simulation.scene import Scene
 from .pmts import symbol, to_pmt
 from .scheduler import WORK_DONE, Pinned
 
 SENT = symbol("sent")
+
+_EVERY_LABEL = tuple(registry().radar)
 
 
 class radar_source(Pinned, gr.sync_block):
@@ -26,7 +28,7 @@ class radar_source(Pinned, gr.sync_block):
         self,
         sample_rate: float = 10e6,
         *,
-        modulations: Sequence[str] = RADAR_LABELS,
+        modulations: Sequence[str] = _EVERY_LABEL,
         snr_db: float = 0.0,
         noise_db: float = -40.0,
         spacing: int = 16_000,

@@ -1,20 +1,19 @@
 """The block that names PSK, QAM and ASK."""
 
-from ..burst import Burst
-from ..errors import in_range, positive
-from ..fields import PIECE
+from msgspec.structs import replace
+
+from ..imaging.region import Region
 from ..imaging.window import checked_samples
-from ..labels import UNKNOWN
 from ..networks.model_file import ModelPath
+from ..pdw import UNKNOWN, Label
 from ..recognition.classifier import Stages
 from ..recognition.comms import CommsClassifier, is_unnamed
-from ..recognition.team import Team
 from ..recognition.warm_up import warm_up_comms
+from ..workers.labelling import Labeller
 from .labelling import LabellingBlock, Reading
-from .pmts import array, chosen_fields
+from .pdus import pdw_of
+from .pmts import array
 from .scheduler import Pdu
-
-_NUMBERS = ("lead_in", "duration", "noise_density", "center_frequency")
 
 
 class scf_classifier(LabellingBlock):
@@ -33,19 +32,14 @@ class scf_classifier(LabellingBlock):
         workers: int | None = None,
     ) -> None:
         classifier = CommsClassifier(model, device)
-        team = Team(classifier)
-        team.hire(Stages(device=device, scf_model=model), workers)
+        labeller = Labeller(classifier, Stages(device=device, scf_model=model), workers)
         warm_up_comms(classifier)
-        super().__init__("scf_classifier", team, sample_rate)
+        super().__init__("scf_classifier", labeller, sample_rate)
 
     def read(self, pdu: Pdu) -> Reading:
-        known = chosen_fields(pdu.meta, ("modulation", "confidence", "dropped"))
-        if known.get("dropped") or not is_unnamed(known):
-            return Reading(pdu, None, {})
-        fields = known | chosen_fields(pdu.meta, (*_NUMBERS, "sample_rate", PIECE))
-        for name in _NUMBERS:
-            in_range(name, fields.get(name, 0))
-        rate = positive("sample_rate", fields.setdefault("sample_rate", self._sample_rate))
-        blank = {"modulation": UNKNOWN, "confidence": 0.5, "parameters": {}, "sample_rate": rate}
-        burst = Burst(fields, checked_samples(array(pdu.data)))
-        return Reading(pdu, burst, {} if "modulation" in known else blank)
+        was = pdw = pdw_of(pdu.meta, self._sample_rate)
+        if pdw.dropped or not is_unnamed(pdw):
+            return Reading(pdu)
+        if not pdw.label:  # a bare PDU leaves with a label, and with the rate that was assumed
+            was, pdw = replace(pdw, decimation=0), replace(pdw, label=Label(UNKNOWN, 0.5))
+        return Reading(pdu, Region(pdw, checked_samples(array(pdu.data))), was)

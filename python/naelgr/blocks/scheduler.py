@@ -12,9 +12,9 @@ import numpy as np
 import pmt
 from gnuradio import blocks, gr
 
-from ..fields import STREAM_ID
-from .ledger import PDUS, StreamLedger
+from ..recordings.fields import STREAM_ID
 from .pmts import Pmt, chosen_fields, symbol
+from .status import PDUS, StreamStatus
 
 WORK_DONE = -1
 IDLE_SECONDS = 0.002
@@ -105,11 +105,11 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
 
 
 class Pdu(NamedTuple):
-    """A PDU's two halves, and the ledger of its stream."""
+    """A PDU's two halves, and the status of its stream."""
 
     meta: Pmt
     data: Pmt
-    ledger: StreamLedger | None
+    stream: StreamStatus | None
 
 
 class PduBlock(Pinned, Guarded, gr.basic_block):
@@ -117,7 +117,7 @@ class PduBlock(Pinned, Guarded, gr.basic_block):
 
     def __init__(self, name: str, outputs: list[type] | None = None) -> None:
         gr.basic_block.__init__(self, name, None, outputs)
-        self.ledger: StreamLedger | None = None  # of the latest PDU's stream
+        self.stream: StreamStatus | None = None  # of the latest PDU
         self._feeders_done = 0
         self.message_port_register_in(PDUS)
         self.set_msg_handler(PDUS, self.handle_pdus)
@@ -169,11 +169,11 @@ class PduBlock(Pinned, Guarded, gr.basic_block):
         meta, data = pmt.car(message), pmt.cdr(message)
         if not pmt.is_c32vector(data):
             raise ValueError("its vector does not hold complex samples")
-        ledger = StreamLedger.find(chosen_fields(meta, [STREAM_ID]).get(STREAM_ID))
-        if ledger:
-            ledger.consumers.add(self)
-            self.ledger = ledger
-        return Pdu(meta, data, ledger)
+        stream = StreamStatus.find(chosen_fields(meta, [STREAM_ID]).get(STREAM_ID))
+        if stream:
+            stream.consumers.add(self)
+            self.stream = stream
+        return Pdu(meta, data, stream)
 
     def _feeders(self) -> int:
         """How many links from our own running blocks end here. Other blocks cannot be seen."""

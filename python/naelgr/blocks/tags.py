@@ -4,7 +4,9 @@ import numpy as np
 import pmt
 
 from ..detection.events import Surroundings
-from ..detection.tagger import Ended, Time
+from ..detection.tagger import Ended
+from ..pdw import Time
+from ..recordings.fields import from_fields, to_fields
 from .pmts import Pmt, array_field, fields_of, symbol, to_pmt
 
 BURST, NEW_BURST, GONE_BURST = map(symbol, ("burst", "new_burst", "gone_burst"))
@@ -33,10 +35,10 @@ def read_time(value: Pmt) -> Time:
 def gone_value(mark: Ended) -> Pmt:
     """The value of a `gone_burst` tag."""
     if not mark.wanted:
-        return to_pmt(mark.fields | {"discarded": True})
+        return to_pmt(to_fields(mark.pdw) | {"discarded": True})
     around = mark.surroundings
     numbers = (
-        mark.tuning,
+        mark.pdw.stream.tuning,
         *around.guard_band,
         around.before,
         around.after,
@@ -46,7 +48,7 @@ def gone_value(mark: Ended) -> Pmt:
     cut = np.concatenate(
         [(*numbers, mark.offset, len(around.noise)), around.noise, around.tones.ravel()]
     )
-    return to_pmt(mark.fields | {_CUT: cut})
+    return to_pmt(to_fields(mark.pdw) | {_CUT: cut})
 
 
 def read_gone(value: Pmt) -> Ended | None:
@@ -57,5 +59,5 @@ def read_gone(value: Pmt) -> Ended | None:
     tuning, low, high, before, after, follows, goes_on, offset, bins = cut[:9].tolist()
     noise, tones = cut[9 : 9 + int(bins)].astype(np.float32), cut[9 + int(bins) :].reshape(-1, 5)
     around = Surroundings(noise, (low, high), tones, int(before), int(after))
-    fields = fields_of(value, leave_out=(_CUT,))
-    return Ended(int(offset), fields, around, tuning, True, bool(follows), bool(goes_on))
+    pdw = from_fields(fields_of(value, leave_out=(_CUT,)), tuning=tuning)
+    return Ended(int(offset), pdw, around, True, bool(follows), bool(goes_on))

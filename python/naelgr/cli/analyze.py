@@ -12,11 +12,11 @@ from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from .. import __version__
-from ..burst import Fields
+from ..analysis.jobs import Job, records_in_file, workers
 from ..detection.detector import checked_false_alarms
 from ..detection.limits import Limits
 from ..errors import InputError, in_range
-from ..recognition.batch import Job, records_in_file, workers
+from ..pdw import Pdw
 from ..recognition.classifier import Stages
 from ..recordings.emitters import table_text
 from ..recordings.finding import files_named
@@ -110,7 +110,7 @@ def _progress(arguments: Arguments, job: Job, recordings: list[Recording]) -> Pr
 
 def _records(
     job: Job, recording: Recording, progress: Progress | None, future: Any, bar: tqdm
-) -> Iterator[Fields]:
+) -> Iterator[Pdw]:
     if progress and progress.has(recording):
         yield from progress.read(recording)
         return
@@ -120,9 +120,7 @@ def _records(
     yield from progress.keeping(recording, records) if progress else records
 
 
-def _until_failure(
-    records: Iterator[Fields], source: str, failures: list[Exception]
-) -> Iterator[Fields]:
+def _until_failure(records: Iterator[Pdw], source: str, failures: list[Exception]) -> Iterator[Pdw]:
     try:
         yield from records
     except Exception as error:  # also a worker's death, which each executor names differently

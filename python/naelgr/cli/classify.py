@@ -1,8 +1,9 @@
 """`naelgr classify`."""
 
+from ..analysis.recording import classify
 from ..errors import InputError
-from ..recognition.analysis import classify
 from ..recognition.classifier import Stages
+from ..recordings.fields import to_fields
 from ..recordings.logs import json_line, readable_line
 from ..recordings.opening import open_recording
 from . import options
@@ -16,7 +17,7 @@ def main(arguments: Arguments) -> int:
     for file in arguments.files:
         try:
             recording = open_recording(file, **options.file_settings(arguments))
-            record = classify(recording, classifier, arguments.offset)
+            record = to_fields(classify(recording, classifier, arguments.offset))
         except (InputError, OSError) as error:
             complain(error)
             status = 1

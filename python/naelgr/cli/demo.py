@@ -12,12 +12,11 @@ from ..blocks.emitter_tracker import emitter_tracker
 from ..blocks.pmts import Pmt, fields_of
 from ..blocks.pulse_burst_tagger import pulse_burst_tagger
 from ..blocks.radar_source import radar_source
-from ..burst import Fields
 from ..errors import in_range
-from ..fields import PDU_ONLY
-from ..labels import RADAR_LABELS
+from ..families.registry import registry
 from ..pictures.report import Report
 from ..recordings.emitters import table_text
+from ..recordings.fields import PDU_ONLY, Fields
 from ..recordings.logs import readable_line
 from ..recordings.opening import open_recording
 from ..recordings.outputs import check_place
@@ -87,9 +86,9 @@ def _compare(tags: list[Pmt], records: list[Fields]) -> None:
         found = next((r for r in records if r["start_offset"] <= middle < r["end_offset"]), None)
         agrees = found is not None and found["modulation"] == sent["modulation"]
         right += agrees
-        if number < len(RADAR_LABELS) or not agrees:
+        if number < len(registry().radar) or not agrees:
             line = readable_line(found) if found else f"{tag.offset / _RATE:13.6f} s  not found"
             print(f"{sent['modulation']:<7}{'ok' if agrees else 'X':<4}{line}")
-    if len(tags) > len(RADAR_LABELS):
-        print(f"(After the first {len(RADAR_LABELS)}, only mistakes are listed.)")
+    if len(tags) > len(registry().radar):
+        print(f"(After the first {len(registry().radar)}, only mistakes are listed.)")
     print(f"\n{right} of {len(tags)} found and rightly labelled, in {len(records)} records")

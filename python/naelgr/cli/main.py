@@ -109,6 +109,11 @@ def _parser() -> Parser:
     options.add_file_options(evaluate)
     options.add_model_options(evaluate)
 
+    calibrate = command("calibrate", "fit the source's fitted constants again, for developers")
+    calibrate.add_argument("--only", choices=("detector", "evidence"), help="default: both")
+    calibrate.add_argument("--effort", type=float, default=1.0, metavar="X", help="default: 1")
+    calibrate.add_argument("--seed", type=int, default=0, metavar="N", help="other simulations")
+
     companion = command("companion", "open GNU Radio Companion with these blocks")
     companion.add_argument(
         "files", nargs="*", metavar="FLOWGRAPH", help="or an example, such as simulated_scene"

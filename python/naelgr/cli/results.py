@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from ..burst import Fields
 from ..errors import InputError
 from ..networks.model_file import read_card
+from ..pdw import Pdw
 from ..recordings.emitters import write_emitters
+from ..recordings.fields import Fields, to_fields
 from ..recordings.outputs import IfExists, check_output, check_place, open_output
 from ..recordings.recording import Recording
 from ..tracking.library import read_library
@@ -55,17 +56,15 @@ class Results(ExitStack):
         ]
         return self
 
-    def taking(
-        self, recording: Recording, source: str, records: Iterable[Fields]
-    ) -> Iterator[Fields]:
-        """Write one recording's records, and pass them on."""
+    def taking(self, recording: Recording, source: str, records: Iterable[Pdw]) -> Iterator[Fields]:
+        """Write one recording's records, and pass their fields on."""
         tracker = Tracker(self._library, source=source, ids=self._ids)
         if self._pages:
             self._report.begin(recording, source)
-        for record in records:
-            record["source"] = source
+        for pdw in records:
+            record = to_fields(pdw) | {"source": source}
             if self.is_tracking:
-                record["emitter_id"] = tracker.add(record)
+                record["emitter_id"] = tracker.add(pdw)
             self.counts[record["modulation"]] += 1
             for output in self._outputs:
                 output.write(record)

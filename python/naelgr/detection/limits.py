@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..burst import Fields
+from ..dsp import decibels
 from ..errors import InputError, in_range
+from ..pdw import Pdw
 
 
 @dataclass(frozen=True)
@@ -33,16 +34,15 @@ class Limits:
             in_range("an ignored band's upper edge", high, in_range("its lower edge", low))
         object.__setattr__(self, "ignore_bands", tuple(bands))
 
-    def admit(self, fields: Fields) -> bool:
+    def admit(self, pdw: Pdw) -> bool:
         """Whether nothing known of the burst so far rules it out."""
-        return (
-            _between(self.min_duration, fields.get("duration"), self.max_duration)
-            and _between(self.min_snr_db, fields.get("snr_db"), self.max_snr_db)
-            and not any(
-                low <= fields["center_frequency"] <= high for low, high in self.ignore_bands
-            )
+        if any(low <= pdw.frequency <= high for low, high in self.ignore_bands):
+            return False
+        return not pdw.length or (
+            _between(self.min_duration, pdw.duration, self.max_duration)
+            and _between(self.min_snr_db, decibels(pdw.snr), self.max_snr_db)
         )
 
 
-def _between(low: float | None, value: float | None, high: float | None) -> bool:
-    return value is None or ((low is None or low <= value) and (high is None or value <= high))
+def _between(low: float | None, value: float, high: float | None) -> bool:
+    return (low is None or low <= value) and (high is None or value <= high)

@@ -8,9 +8,8 @@ import numpy as np
 
 from ..buffer import SlidingBuffer
 from ..dsp import shift
-from ..fitting import seeds
+from ..fitting import patterns
 from ..fitting.frame import Baseband, Frame
-from ..fitting.lines import find_lines
 from .joining import DOUBTFUL, OWNER, box_power
 from .ledger import View, band_of
 from .scan import Box
@@ -20,10 +19,10 @@ _REACH = 10  # bins
 _ROWS = range(4, BLOCK_ROWS + 1)  # shorter pieces gain nothing, and longer ones cost too much
 # Nats that each pattern needs above the threshold, for the many ways noise could draw it.
 _PATTERNS = {
-    seeds.SINGLE: 4.0,
-    seeds.PARALLEL: 8.5,
-    seeds.MEET_AT_START: 9.5,
-    seeds.MEET_IN_MIDDLE: 9.5,
+    patterns.SINGLE: 4.0,
+    patterns.PARALLEL: 8.5,
+    patterns.MEET_AT_START: 9.5,
+    patterns.MEET_IN_MIDDLE: 9.5,
 }
 
 
@@ -58,6 +57,6 @@ def line_evidence(view: View, samples: SlidingBuffer, box: Box) -> float:
     frame = Frame(
         Baseband(window, noise, start, min(start + length, len(window)), width, energy, 1.0)
     )
-    found = seeds.Seeds(find_lines(frame, True, 1.0), frame.prior)
-    merits = {pattern: found.best(pattern, 1)[:, seeds.MERIT].sum() for pattern in _PATTERNS}
+    found = patterns.LinePatterns(frame, thorough=True)
+    merits = {pattern: found.best(pattern, 1)[:, patterns.MERIT].sum() for pattern in _PATTERNS}
     return float(max(merits[pattern] - cost for pattern, cost in _PATTERNS.items()))

@@ -8,13 +8,11 @@ import numpy as np
 import torch
 
 from ..dsp import Floats, Samples
-from ..imaging.window import burst_in_window
-from ..labels import COMMS_LABELS
+from ..families.linear import Linear, constellation
 from ..networks.loading import load_scfnets
 from ..networks.model_file import ModelPath
 from ..recognition.classifier import Classifier
 from ..recognition.comms import network_input
-from ..simulation.comms import constellation
 from ..symbols.likelihood import Observed
 from ..training.scfnet import bare_symbols
 from . import trials
@@ -40,11 +38,10 @@ def study_comms(classifier: Classifier, model: ModelPath, count: int, seed: int)
     for name, protocol in _PROTOCOLS.items():
         right, in_time = [], []
         for trial in trials.trials(name, protocol, count, seed):
-            burst = burst_in_window(trial.window, 1.0, classifier.card.image)
-            (answer,) = classifier.label([burst])
+            answer = trial.answer(classifier)
             right.append(trial.accepts(answer))
             if trial.symbol_rate:
-                error = answer["parameters"].get("symbol_rate", 0) / trial.symbol_rate - 1
+                error = answer.parameters.get("symbol_rate", 0) / trial.symbol_rate - 1
                 in_time.append(abs(error) <= _RATE_TOLERANCE)
         bursts[name] = {"accuracy": share(right), "symbol_rate": share(in_time)}
     assert classifier.comms is not None
@@ -65,7 +62,7 @@ def _ablation(
     offset: float,
 ) -> dict[str, Share]:
     """The bound is told the carrier, so it sees the same symbols with no offset."""
-    truth = [COMMS_LABELS[index % len(COMMS_LABELS)] for index in range(count)]
+    truth = [Linear.labels[index % len(Linear.labels)] for index in range(count)]
 
     def drawn(offset: float) -> list[Samples]:
         rng = trials.generator(f"ablation {snr_db}", seed)
@@ -91,14 +88,15 @@ def _ablation(
 
 def _by_known_likelihood(symbols: Samples, snr_db: float) -> str:
     observed = Observed(symbols, 0.5)
-    return max(COMMS_LABELS, key=lambda label: observed.known(label, snr_db))
+    return max(Linear.labels, key=lambda label: observed.known(constellation(label), snr_db))
 
 
 def by_cumulants(symbols: Samples, snr_db: float) -> str:
     """The class whose cumulants are nearest. Told the SNR, as Gaussian noise only scales them."""
     measured = _cumulants(symbols, 1 / (1 + 10 ** (-snr_db / 10)))
     return min(
-        COMMS_LABELS, key=lambda c: np.sum((_cumulants(constellation(c), 1) - measured) ** 2)
+        Linear.labels,
+        key=lambda c: np.sum((_cumulants(constellation(c).points, 1) - measured) ** 2),
     )
 
 

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..burst import Fields
-from ..imaging.window import burst_in_window
+from ..families.waveform import Waveform
+from ..imaging.window import region_in_window
+from ..pdw import Label, Stream
 from ..recognition.classifier import Classifier
-from ..simulation.pulses import Pulse
 from .trials import Trial
 
 Table = dict[str, NDArray[Any]]  # columns, with a row for each pulse
@@ -32,20 +32,23 @@ def _timed(step: Callable[[], Result]) -> tuple[Result, float]:
 
 def _branches(classifier: Classifier, trial: Trial) -> dict[str, Any]:
     recipe, runtime = classifier.card.image, classifier.runtime
-    burst, image_ms = _timed(lambda: burst_in_window(trial.window, 1.0, recipe, trial.offset))
-    assert burst.image is not None and trial.pulse is not None
-    images = [burst.image]
+    region, image_ms = _timed(
+        lambda: region_in_window(trial.window, Stream(), recipe, trial.offset)
+    )
+    assert region.image is not None and trial.pulse is not None
+    images = [region.image]
     (opinion,), prn_ms = _timed(lambda: runtime.propose(images))
     (arn_scores,), arn_ms = _timed(lambda: runtime.refine([opinion]))
-    quick, quick_fit_ms = _timed(lambda: classifier.decide(burst, opinion, None))
-    deep, deep_fit_ms = _timed(lambda: classifier.decide(burst, opinion, arn_scores))
+    quick, quick_fit_ms = _timed(lambda: classifier.decide(region, opinion, None))
+    deep, deep_fit_ms = _timed(lambda: classifier.decide(region, opinion, arn_scores))
     prn, arn = classifier.shares(opinion, None), classifier.shares(opinion, arn_scores)
     arn_ran = classifier.distrusts(opinion)
-    answer = classifier.with_comms(burst, deep if arn_ran else quick)
+    answer = classifier.with_comms(region, deep if arn_ran else quick)[0].label
+    assert answer is not None
     return {
         "truth": trial.pulse.label,
-        "answer": answer["modulation"],
-        "confidence": answer["confidence"],
+        "answer": answer.modulation,
+        "confidence": answer.confidence,
         "arn_ran": arn_ran,
         "parameters_right": parameters_right(trial.pulse, answer),
         "trust": opinion.trust,
@@ -53,8 +56,8 @@ def _branches(classifier: Classifier, trial: Trial) -> dict[str, Any]:
         "gradient_map": opinion.gradient_map,
         "quick": max(prn, key=prn.__getitem__),
         "deep": max(arn, key=arn.__getitem__),
-        "quick_fit": quick["modulation"],
-        "deep_fit": deep["modulation"],
+        "quick_fit": quick.modulation,
+        "deep_fit": deep.modulation,
         "quick_ms": image_ms + prn_ms,
         "deep_ms": image_ms + prn_ms + arn_ms,
         "quick_fit_ms": image_ms + prn_ms + quick_fit_ms,
@@ -62,13 +65,13 @@ def _branches(classifier: Classifier, trial: Trial) -> dict[str, Any]:
     }
 
 
-def parameters_right(pulse: Pulse, answer: Fields) -> bool:
+def parameters_right(pulse: Waveform, answer: Label) -> bool:
     """Whether the label and every count are right, and every rate within 2%."""
     for name, value in pulse.parameters.items():
-        given = answer["parameters"].get(name)
-        if name in ("sweep", "chip_rate", "hop_spacing"):
-            if given is None or abs(given * pulse.length / value - 1) > _TOLERANCE:
+        given = answer.parameters.get(name)
+        if pulse.units[name].per_second:
+            if given is None or abs(given / value - 1) > _TOLERANCE:
                 return False
         elif given != value:
             return False
-    return bool(answer["modulation"] == pulse.label)
+    return answer.modulation == pulse.label

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..burst import Fields
-from ..imaging.window import burst_in_window
-from ..labels import PAPER_LABELS
+from ..families.registry import PAPER_LABELS
+from ..imaging.window import region_in_window
+from ..pdw import Pdw, Stream
 from ..recognition.classifier import Classifier
 from ..simulation.protocols import cued_window
 from ..simulation.pulses import paper_pulse
-from ..simulation.trains import Emitter, interleaved
+from ..simulation.trains import Radar, interleaved
+from ..tracking.summary import Summary
 from ..tracking.tracker import Tracker
 from . import trials
 from .statistics import share
@@ -26,42 +27,40 @@ class Sorting(NamedTuple):
     """For each detected pulse, whether it is in its emitter's train; and what was reported."""
 
     right: list[bool]
-    summaries: list[Fields]
+    summaries: list[Summary]
     interval_errors: list[float]
     sent: int
 
 
-def six_emitters(rng: Generator) -> list[Emitter]:
+def six_emitters(rng: Generator) -> list[Radar]:
     """Two each with fixed, staggered and jittered intervals of 5 to 12 ms, spread over the band."""
     labels = rng.choice(PAPER_LABELS, 6, replace=False)
     centers = rng.permutation(np.linspace(-0.3, 0.3, 6))
     bases = rng.uniform(50_000, 120_000, 6)
     patterns = [(1,), (1,), (0.8, 1.2), (0.75, 1.2, 1.05), (1,), (1,)]
     return [
-        Emitter(paper_pulse(str(label), rng), center, tuple(base * np.array(pattern)), jitter)
+        Radar(paper_pulse(str(label), rng), center, tuple(base * np.array(pattern)), jitter)
         for label, center, base, pattern, jitter in zip(
             labels, centers, bases, patterns, (0, 0, 0, 0, 0.05, 0.1), strict=True
         )
     ]
 
 
-def tracked(records: list[Fields]) -> list[Fields]:
-    """Stamp the records with their emitters, and return the summaries."""
+def tracked(records: list[Pdw]) -> tuple[list[int], list[Summary]]:
+    """Each record's emitter, and the summaries."""
     tracker = Tracker()
-    for record in records:
-        record["emitter_id"] = tracker.add(record)
-    return tracker.news(final=True)
+    return [tracker.add(record) for record in records], tracker.news(final=True)
 
 
 def sort_trains(
-    classifier: Classifier, emitters: list[Emitter], rng: Generator, length: int
+    classifier: Classifier, emitters: list[Radar], rng: Generator, length: int
 ) -> Sorting:
     """At 0 dB, with a tenth of the pulses missing and a twentieth as many strays."""
     samples, sent = interleaved(emitters, rng, length, 0.0, missing=0.1, strays=0.05)
     records = records_of(samples, classifier)
-    summaries = tracked(records)
-    spans = np.array([(record["start_offset"], record["end_offset"]) for record in records])
-    centers = np.array([record["center_frequency"] for record in records]) / STREAM_RATE
+    emitter_ids, summaries = tracked(records)
+    spans = np.array([(record.start, record.end) for record in records])
+    centers = np.array([record.center for record in records])
     ids: list[list[int]] = [[] for _ in emitters]
     claims: dict[int, tuple[float, int]] = {}  # a record stands for one pulse, the one it fits best
     for start, end, index in sent:
@@ -75,7 +74,7 @@ def sort_trains(
             claims[record] = min(claim, claims.get(record, claim))
     for record, (_, index) in claims.items():
         if index >= 0:
-            ids[index].append(records[record]["emitter_id"])
+            ids[index].append(emitter_ids[record])
     owners = [Counter(each).most_common(1)[0][0] for each in ids]
     intervals = {summary["emitter_id"]: summary["pri"] or 0.0 for summary in summaries}
     return Sorting(
@@ -98,19 +97,18 @@ def weak_train(classifier: Classifier, label: str, rng: Generator, is_cued: bool
     pulse, center = paper_pulse(label, rng), rng.uniform(-0.2, 0.2)
     if is_cued:
         windows = [cued_window(pulse, rng, _WEAK_DB) for _ in range(_TRAIN)]
-        bursts = [
-            burst_in_window(each, STREAM_RATE, classifier.card.image, 0.0) for each in windows
+        streams = [Stream(STREAM_RATE, time=(0, n * 2e-3)) for n in range(_TRAIN)]
+        regions = [
+            region_in_window(window, stream, classifier.card.image, 0.0)
+            for window, stream in zip(windows, streams, strict=True)
         ]
-        records = [
-            burst.fields | answer | {"start_time": n * 2e-3}
-            for n, (burst, answer) in enumerate(zip(bursts, classifier.label(bursts), strict=True))
-        ]
+        records = [signals[0] for signals in classifier.label(regions)]
     else:
-        emitter = Emitter(pulse, center, (20_000,))
+        emitter = Radar(pulse, center, (20_000,))
         records = records_of(
             interleaved([emitter], rng, 20_000 * _TRAIN + 6000, _WEAK_DB, 0, 0)[0], classifier
         )
-    summaries = tracked(records)
+    _, summaries = tracked(records)
     return max(summaries, key=lambda each: each["pulses"])["modulation"] if summaries else None
 
 

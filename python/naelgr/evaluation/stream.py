@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..burst import Fields
+from ..analysis.recording import analyze
 from ..dsp import Samples
-from ..recognition.analysis import analyze
+from ..pdw import Pdw
 from ..recognition.classifier import Classifier
 from ..recordings.recording import Capture, Recording
 from ..simulation.protocols import Sent
@@ -24,7 +24,7 @@ class StreamScore(NamedTuple):
     extra: int
 
 
-def records_of(samples: Samples, classifier: Classifier) -> list[Fields]:
+def records_of(samples: Samples, classifier: Classifier) -> list[Pdw]:
     """Find and label the bursts in samples, with default settings."""
     capture = Capture(
         0, len(samples), lambda first, count: samples[first : first + count], STREAM_RATE
@@ -32,16 +32,16 @@ def records_of(samples: Samples, classifier: Classifier) -> list[Fields]:
     return list(analyze(Recording(Path("stream"), [capture]), classifier))
 
 
-def score_stream(sent: Sequence[Sent], records: Iterable[Fields]) -> StreamScore:
+def score_stream(sent: Sequence[Sent], records: Iterable[Pdw]) -> StreamScore:
     """Match records to the pulses that were sent."""
     records = list(records)
-    spans = np.array([(each["start_offset"], each["end_offset"]) for each in records] or [(0, 0)])
-    matches: list[Fields | None] = []
+    spans = np.array([(each.start, each.end) for each in records] or [(0, 0)])
+    matches: list[Pdw | None] = []
     for pulse in sent:
         overlaps = np.minimum(spans[:, 1], pulse.end) - np.maximum(spans[:, 0], pulse.start)
         covers = 2 * overlaps.max() >= pulse.end - pulse.start
         matches.append(records[overlaps.argmax()] if covers else None)
     pairs = [(pulse, match) for pulse, match in zip(sent, matches, strict=True) if match]
-    right = sum(match.get("modulation") == pulse.label for pulse, match in pairs)
+    right = sum(match.modulation == pulse.label for pulse, match in pairs)
     extra = len(records) - len({id(match) for _, match in pairs})
     return StreamScore(len(pairs), right, extra)

@@ -8,11 +8,10 @@ from typing import Any, TypeVar
 import numpy as np
 from tqdm import tqdm
 
-from ..burst import Fields
-from ..imaging.window import burst_in_window
-from ..labels import COMMS_LABELS, PAPER_LABELS, UNKNOWN
+from ..analysis.recording import label_span
+from ..families.registry import PAPER_LABELS, registry
 from ..networks.model_file import ModelPath
-from ..recognition.analysis import label_span
+from ..pdw import UNKNOWN, Label
 from ..recognition.classifier import Classifier
 from ..recognition.warm_up import warm_up_classifier
 from ..recordings.recording import Recording
@@ -68,13 +67,12 @@ def study_protocols(
 
 def study_recordings(classifier: Classifier, recordings: Sequence[Recording]) -> dict[str, Any]:
     """The answers for the bursts that SigMF annotations label."""
-    spans = labelled_spans(recordings, (*classifier.card.classes, *COMMS_LABELS))
-    records = [
-        label_span(r, classifier, span) for r, span in _progress(spans, "bursts", len(spans))
-    ]
+    spans = labelled_spans(recordings, (*classifier.card.classes, *registry().keyed))
+    found = (label_span(r, classifier, span) for r, span in _progress(spans, "bursts", len(spans)))
+    labels = [signals[0].label for signals in found if signals[0].label]
     truth = np.array([span.label for _, span in spans])
-    answers = np.array([record["modulation"] for record in records])
-    right, confidence = truth == answers, np.array([record["confidence"] for record in records])
+    answers = np.array([label.modulation for label in labels])
+    right, confidence = truth == answers, np.array([label.confidence for label in labels])
     return {
         "recordings": [recording.name for recording in recordings],
         "accuracy": share(right),
@@ -110,17 +108,16 @@ def _beyond(classifier: Classifier, pulses: int, seed: int) -> dict[str, Any]:
     radar_stage = copy.copy(classifier)
     radar_stage.comms = None  # to it, PSK and QAM are foreign
 
-    def answers(name: str, protocol: trials.Protocol) -> Iterable[tuple[trials.Trial, Fields]]:
+    def answers(name: str, protocol: trials.Protocol) -> Iterable[tuple[trials.Trial, Label]]:
         for trial in _progress(trials.trials(name, protocol, pulses, seed), name, pulses):
-            burst = burst_in_window(trial.window, 1.0, classifier.card.image, trial.offset)
-            yield trial, radar_stage.label([burst])[0]
+            yield trial, trial.answer(radar_stage)
 
     results = {
         name: share([trial.accepts(answer) for trial, answer in answers(name, protocol)])
         for name, protocol in trials.BEYOND_THE_PAPER.items()
     }
     modest = [
-        answer["modulation"] == UNKNOWN or answer["confidence"] < _LOW_CONFIDENCE
+        answer.modulation == UNKNOWN or answer.confidence < _LOW_CONFIDENCE
         for _, answer in answers("empty", trials.empty)
     ]
     return results | {"Empty windows answered unknown, or under 50% sure": share(modest)}

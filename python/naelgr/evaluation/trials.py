@@ -8,14 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..burst import Fields
-from ..dsp import Samples, decibels, shift
-from ..labels import COMMS_LABELS, PAPER_LABELS, RADAR_LABELS, UNKNOWN
+from ..chance import log_uniform
+from ..dsp import Samples, decibels, shift, unit_power
+from ..families.linear import Linear
+from ..families.registry import PAPER_LABELS, registry
+from ..families.waveform import Waveform
+from ..imaging.window import region_in_window
+from ..pdw import UNKNOWN, Label, Stream
+from ..recognition.classifier import Classifier
 from ..simulation import channel
-from ..simulation.comms import any_comms_burst, modulated, random_symbols
 from ..simulation.foreign import FOREIGN_KINDS, foreign_burst
 from ..simulation.protocols import cued_window
-from ..simulation.pulses import Pulse, any_pulse, log_uniform, paper_pulse
+from ..simulation.pulses import any_comms_burst, any_pulse, paper_pulse
 
 _EVALUATION_STREAM = 2  # leads every seed here; training's seeds lead with 1
 _REPEATED = ("LFM", "Frank", "P4")
@@ -28,15 +32,22 @@ class Trial(NamedTuple):
     window: Samples
     answers: tuple[str, ...]
     offset: float | None = None
-    pulse: Pulse | None = None
-    period: int | None = None  # that the answer must give, to 1%
+    pulse: Waveform | None = None
+    period: float | None = None  # that the answer must give, to 1%
     symbol_rate: float | None = None
 
-    def accepts(self, answer: Fields) -> bool:
+    def answer(self, classifier: Classifier) -> Label:
+        """What the classifier calls it."""
+        region = region_in_window(self.window, Stream(), classifier.card.image, self.offset)
+        label = classifier.signals_in(region)[0].label
+        assert label is not None
+        return label
+
+    def accepts(self, answer: Label) -> bool:
         """Whether the answer is right."""
-        period = answer["parameters"].get("period", 0)
+        period = answer.parameters.get("period", 0)
         in_time = self.period is None or abs(period / self.period - 1) <= 0.01
-        return answer["modulation"] in self.answers and in_time
+        return answer.modulation in self.answers and in_time
 
 
 Protocol = Callable[[int, Generator], Trial]
@@ -101,28 +112,27 @@ def foreign(kind: str, index: int, rng: Generator) -> Trial:
 
 def whole_range(index: int, rng: Generator) -> Trial:
     """Any class, size and convention, impaired, from 25 dB of energy over the noise upward."""
-    pulse = any_pulse(_in_turn(RADAR_LABELS, index), rng, longest=30_000)
+    pulse = any_pulse(_in_turn(tuple(registry().radar), index), rng, longest=30_000)
     center = _anywhere(pulse.bandwidth, rng)
     burst = shift(channel.any_channel(pulse.samples(), rng, pulse.bandwidth), center)
     least = decibels(max(10**2.5, 2 * pulse.time_bandwidth) / pulse.length)
     snr_db = max(least, -20) + rng.uniform(0, 30)
-    window = _received(channel.unit_power(channel.front_end(burst, rng)), rng, snr_db, 0.0)
+    window = _received(unit_power(channel.front_end(burst, rng)), rng, snr_db, 0.0)
     return Trial(window, (pulse.label,), None, pulse)
 
 
 def comms(es_n0_db: float, index: int, rng: Generator) -> Trial:
     """1,024 root-raised-cosine symbols at an unknown rate, timing, phase and carrier."""
-    label, samples_a_symbol = _in_turn(COMMS_LABELS, index), rng.uniform(2, 16)
-    symbols = random_symbols(label, rng, 1024)
-    burst = modulated(symbols, samples_a_symbol, rng.uniform(0.2, 0.5), rng.random())
-    burst = shift(burst, rng.uniform(-0.05, 0.05) / samples_a_symbol, rng.uniform(0, 2 * np.pi))
-    window = channel.in_noise(burst, rng, es_n0_db - decibels(samples_a_symbol), 0, 0)
-    return Trial(window, (label,), symbol_rate=1 / samples_a_symbol)
+    sent = Linear.draw_usual(_in_turn(Linear.labels, index), rng)
+    rate = sent.parameters["symbol_rate"]
+    burst = shift(sent.samples(), rng.uniform(-0.05, 0.05) * rate, rng.uniform(0, 2 * np.pi))
+    window = channel.in_noise(burst, rng, es_n0_db + decibels(rate), 0, 0)
+    return Trial(window, (sent.label,), symbol_rate=rate)
 
 
 def varied_comms(index: int, rng: Generator) -> Trial:
     """128 symbols up, either pulse, 2 to 200 samples a symbol and a drifting carrier, at 25 dB."""
-    label = _in_turn(COMMS_LABELS, index)
+    label = _in_turn(Linear.labels, index)
     burst, samples_a_symbol = any_comms_burst(label, rng)
     center = _anywhere(2 / samples_a_symbol, rng)
     window = _received(burst, rng, 25 - decibels(samples_a_symbol), center)
@@ -139,7 +149,7 @@ BEYOND_THE_PAPER: dict[str, Protocol] = {
     **{f"Stretched {factor:g}×, 5 dB": partial(stretched, factor) for factor in (0.5, 4, 32)},
     "Gapless repeats, 0 dB: label and period": repeated,
     **{
-        f"CW, NLFM and TriLFM, {snr_db} dB": partial(cued, snr_db, labels=RADAR_LABELS[12:])
+        f"CW, NLFM and TriLFM, {snr_db} dB": partial(cued, snr_db, labels=("CW", "NLFM", "TriLFM"))
         for snr_db in (0, -10)
     },
     "Whole operating range, impaired": whole_range,

@@ -1,79 +1,103 @@
-"""Fit the waveforms that hold a phase in steps: Barker, Frank, P1 to P4, T1 and T2."""
+"""Fit the waveforms that hold a phase in steps: along a line, or at every pair of edges."""
 
-import functools
 import math
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from ..compiling import compiled, compiled_unlocked
 from ..dsp import Floats, Samples, power
 from ..fourier import fast_size, fft
-from ..simulation import phases, pulses
-from . import seeds, templates
+from . import templates
 from .carrier import TONE_REACH
-from .correlate import as_steps, integrate, span_of
-from .frame import Fit, Frame
-from .prior import Prior, carrier_cost, choice_cost, edge_cost
-from .seeds import Seeds
-from .templates import CARRIER, END, ENERGY, RATE, SCORE, START, STEPS
+from .correlate import integrate, span_of
+from .frame import Frame, Match
+from .prior import Prior, carrier_cost, edge_cost
+from .templates import CARRIER, END, RATE, SCORE, START, STEPS
 
-_FLIPPED_COST = 1.2  # nats: the textbook's sign and order are the commoner
-_STRIDES = {"Barker": (0.5, 0.5), "T1": (0.9, 0.5), "T2": (0.5, 0.5)}  # of start and end, in chips
 _WORTH_TRYING = 5.0  # nats that the prior may charge a trial
-_RESOLVES_ANY_LENGTH = 40.0  # a line's merit, below which only square code lengths are tried
+_WORTH_POLISHING = 0.7  # of the best score so far: polishing gains less than that lacks
+_CLOSE_NATS, _CLOSE_SHARE = 2.0, 0.08  # of the leader's score: what sidelobes can add to a twin's
+_FINEST = 3.5  # chips, over the time-bandwidth product: a finer code would have shown a wider band
+_ONE_CARRIER = 500.0  # noise densities: with this much, squaring shows the carrier outright
+_MAY_MISS_CARRIER = 200.0  # and with less than this it may show none
+
+Waveform = TypeVar("Waveform")
 
 
-@functools.cache
-def _chip_steps(label: str, count: int, flipped: bool) -> Floats:
-    """`flipped` reverses a Barker code and conjugates the others."""
-    code = phases.chip_code(label, count)
-    code = code if not flipped else code[::-1] if label == "Barker" else -code
-    return as_steps(np.arange(1, count + 1) / count, code)
+@dataclass(frozen=True)
+class Code(Generic[Waveform]):
+    """A waveform to search for."""
+
+    waveform: Waveform
+    steps: Floats  # as `as_steps` gives them
+    chips: float  # about how many it has
+    cost: float  # nats for choosing it
 
 
-@functools.cache
-def _segment_steps(label: str, segments: int) -> Floats:
-    u = (np.arange(1 << 14) + 0.5) / (1 << 14)
-    held = phases.stepped_polytime(u, label, segments) % (2 * np.pi)
-    last = np.flatnonzero(np.r_[np.cos(np.diff(held)) < 0, True])
-    return as_steps((last + 1) / len(u), held[last])
+class Trial(NamedTuple):
+    """Where a code may lie on a line: `carrier` is its own, were it in the middle of the frame."""
+
+    length: float
+    spread: int  # other lengths to try on either side
+    rate: float
+    carrier: float
 
 
-class _Rough(NamedTuple):
-    """A code that a coarse search has placed."""
+class Strides(NamedTuple):
+    """How far apart the edges that are tried lie, in chips."""
 
-    merit: float  # its score less its cost
-    best: Floats
-    steps: Floats
-    length: int  # in chips or segments
-    detail: float  # about how many chips it has
-    cost: float
+    start: float
+    end: float
 
 
-def _sharpest(frame: Frame, label: str, found: list[_Rough]) -> Fit | None:
+class LineSearch(Generic[Waveform]):
+    """Slides codes that sample a sweep along its line."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame, self._most = frame, 0.0
+        self._placed: list[tuple[Code[Waveform], Floats]] = []
+
+    def add(self, code: Code[Waveform], trial: Trial) -> None:
+        """Try one code on one line."""
+        frame, threshold = self._frame, _WORTH_POLISHING * self._most
+        span = 6 * code.chips / frame.length + 2 * frame.prior.carrier_slack
+        samples = frame.zoomed(max(256, span))
+        best = _along_line(samples, code.steps, code.chips, trial, threshold, frame.prior)
+        if best[SCORE] > threshold:
+            self._most = max(self._most, best[SCORE])
+            self._placed.append((code, best))
+
+    def best(self) -> tuple[Waveform, Match] | None:
+        """The best of those tried."""
+        return _sharpest(self._frame, self._placed)
+
+
+def _sharpest(
+    frame: Frame, placed: list[tuple[Code[Waveform], Floats]]
+) -> tuple[Waveform, Match] | None:
     """Refit the leaders with their sidelobes, which do much to part a code from its twin."""
-    found.sort(key=lambda rough: -rough.merit)
-    fits = []
-    for merit, best, steps, count, detail, cost in found[:2]:
-        if merit < found[0].merit - 2 - 0.08 * best[SCORE]:
+    merits = [best[SCORE] - code.cost for code, best in placed]
+    found = []
+    for index in sorted(range(len(placed)), key=lambda n: -merits[n])[:2]:
+        code, best = placed[index]
+        if merits[index] < max(merits) - _CLOSE_NATS - _CLOSE_SHARE * best[SCORE]:
             break
-        samples = frame.zoomed(max(512, 18 * detail / frame.length + 2 * abs(best[CARRIER])))
-        _sharpen(samples, steps, best, frame.length / detail, frame.prior)
-        values = tuple(best.tolist())
-        cost += frame.edges_cost(0.7 / (detail * frame.sharpness(values[ENERGY])))
-        parameters = {"code_length": count, "chip_rate": count / (values[END] - values[START])}
-        if label in ("T1", "T2"):
-            parameters = {"segments": count}
-        fits.append(frame.fit(label, values, cost, parameters))
-    return max(fits, key=lambda fit: fit.evidence, default=None)
+        samples = frame.zoomed(max(512, 18 * code.chips / frame.length + 2 * abs(best[CARRIER])))
+        _sharpen(samples, code.steps, best, frame.length / code.chips, frame.prior)
+        peak = templates.peak_of(best)
+        cost = code.cost + frame.edges_cost(0.7 / (code.chips * frame.sharpness(peak.energy)))
+        found.append((code.waveform, frame.match(peak, cost)))
+    return max(found, key=lambda each: each[1].evidence, default=None)
 
 
 @compiled_unlocked
 def _sharpen(samples: Samples, steps: Floats, best: Floats, chip: float, prior: Prior) -> None:
-    work, partial = templates.workspace(samples)
+    space = templates.workspace(samples)
     origin, trial = best.copy(), best.copy()
-    integrate(samples, origin[CARRIER], work)
+    integrate(samples, origin[CARRIER], space.sums)
     best[SCORE] = -np.inf
     for early in range(-2, 3):
         for late in range(-2, 3):
@@ -82,7 +106,7 @@ def _sharpen(samples: Samples, steps: Floats, best: Floats, chip: float, prior: 
                 origin[END] + 0.2 * late * chip,
             )
             trial[CARRIER] = origin[CARRIER]
-            templates.score(STEPS, samples, steps, trial, prior, work, partial, best[SCORE])
+            templates.score(STEPS, samples, steps, trial, prior, space, best[SCORE])
             if trial[SCORE] > best[SCORE]:
                 best[:] = trial
     moves = np.zeros((2, 8))
@@ -90,88 +114,16 @@ def _sharpen(samples: Samples, steps: Floats, best: Floats, chip: float, prior: 
     templates.climb(STEPS, samples, steps, best, moves, 2, prior)
 
 
-@functools.cache
-def _length_cost(label: str, count: int) -> float:
-    usual = pulses.PAPER_CODE_LENGTHS[label]
-    cost = choice_cost(count, usual, phases.CODE_LENGTHS[label])
-    if label in ("P3", "P4") and count in phases.CODE_LENGTHS["Frank"]:  # squares are common
-        cost = min(cost, choice_cost(count, usual, phases.CODE_LENGTHS["Frank"]) + 0.5)
-    return cost
-
-
-def fit_polyphase(frame: Frame, lines: Seeds, label: str) -> Fit | None:
-    """The best Frank, P1, P2, P3 or P4 code along one of the lines."""
-    prior, rough, most = frame.prior, [], 0.0
-    is_pair = label in ("Frank", "P3")
-    found = lines.best(seeds.PARALLEL if is_pair else seeds.CODED, 5 if frame.is_faint else 3)
-    for merit, rate, frequency, partner in found.tolist():
-        if label in ("P1", "P2") and (rate < 0) != (label == "P2"):
-            continue
-        flipped = rate < 0 and label != "P2"
-        chip_rate = abs(partner - frequency) if is_pair else partner
-        if is_pair and (partner > frequency) == (rate > 0):
-            frequency = partner  # of the line that starts the pulse
-        for count, length, spread in _lengths(label, frame, abs(rate), chip_rate, merit):
-            # Where the line crosses the carrier, as a share of the pulse.
-            crossing = {"Frank": 0.5 / math.sqrt(count), "P3": 0.5 / count}.get(label, 0.5)
-            samples = frame.zoomed(max(256, 6 * count / frame.length + 2 * prior.carrier_slack))
-            steps = _chip_steps(label, count, flipped)
-            best = _along_line(
-                samples, steps, count, length, spread, rate, frequency, crossing, 0.7 * most, prior
-            )
-            if best[SCORE] > 0.7 * most:
-                most = max(most, best[SCORE])
-                cost = _FLIPPED_COST if flipped else 0.0 if label in ("P1", "P2") else 0.35
-                cost += _length_cost(label, count)
-                rough.append(_Rough(best[SCORE] - cost, best, steps, count, count, cost))
-    return _sharpest(frame, label, rough)
-
-
-def _lengths(
-    label: str, frame: Frame, rate: float, chip_rate: float, merit: float
-) -> list[tuple[int, float, int]]:
-    """Code lengths to try, each with its duration and how many other durations on either side."""
-    reach = min(5 * frame.prior.edge_slack, 3 * frame.prior.length_slack)
-    trials = []
-    is_pair = label in ("Frank", "P3")
-    for count in phases.CODE_LENGTHS["P2" if label == "P2" else "Frank"]:
-        length = count / chip_rate if is_pair else math.sqrt(count / rate)
-        excess, allowed = length - frame.length, reach + 1.5 * length / count
-        if excess >= allowed:
-            break
-        if excess > -allowed and abs(count - rate * length * length) < 8 + 0.04 * count:
-            trials.append((count, length, 1))
-    if label in ("P3", "P4") and merit > _RESOLVES_ANY_LENGTH:
-        by_rate, by_edges = round(chip_rate**2 / rate), round(chip_rate * frame.length)
-        counts = set(range(by_edges - 1, by_edges + 2))
-        if frame.prior.edge_slack * chip_rate > 0.8:  # the edges do not show how many chips
-            counts.update(range(by_rate - 2, by_rate + 3))
-        for count in sorted(counts):
-            plausible = abs(count / chip_rate - frame.length) < reach + 1 / chip_rate
-            if 16 <= count <= 256 and plausible and math.isqrt(count) ** 2 != count:
-                trials.append((count, count / chip_rate, 0))
-    return trials
-
-
 @compiled_unlocked
 def _along_line(
-    samples: Samples,
-    steps: Floats,
-    count: int,
-    length: float,
-    spread: int,
-    rate: float,
-    frequency: float,
-    crossing: float,
-    least: float,
-    prior: Prior,
+    samples: Samples, steps: Floats, count: float, trial: Trial, threshold: float, prior: Prior
 ) -> Floats:
     """Slide a code along a line: later in time, and so higher or lower in frequency."""
+    length, spread, rate, carrier = trial
     chip, middle = length / count, (prior.start + prior.end) / 2
-    carrier = frequency + rate * (crossing - 0.5) * length
     best = templates.candidate(middle - length / 2, middle + length / 2, carrier, rate, 0.0, 0.0)
     _slide(samples, steps, best, 0.37 * chip, 0.6 * chip * spread, chip, prior)
-    if best[SCORE] < least:
+    if best[SCORE] < threshold:
         return best
     _polish(samples, steps, best, 0.2 * chip, prior)
     # Only with the chips in step can one whole chip's shift be told from the next.
@@ -191,7 +143,7 @@ def _slide(
     prior: Prior,
 ) -> None:
     """Try `best` at each multiple of `stride` along its line, also `stretch` longer and shorter."""
-    work, partial = templates.workspace(samples)
+    space = templates.workspace(samples)
     origin, trial, base = best.copy(), best.copy(), np.inf
     length, rate = origin[END] - origin[START], origin[RATE]
     reach, centring = 3 * prior.edge_slack + chip, prior.start - origin[START]
@@ -210,9 +162,9 @@ def _slide(
                 continue
             if abs(carrier - base) * length > TONE_REACH - 1.2:
                 base = carrier + math.copysign(2 / length, rate)
-                integrate(samples, base, work)
+                integrate(samples, base, space.sums)
             trial[START], trial[END], trial[CARRIER] = start, end, base
-            templates.score(STEPS, samples, steps, trial, prior, work, partial, best[SCORE])
+            templates.score(STEPS, samples, steps, trial, prior, space, best[SCORE])
             if trial[SCORE] > best[SCORE]:
                 best[:] = trial
 
@@ -226,40 +178,22 @@ def _polish(samples: Samples, steps: Floats, best: Floats, stride: float, prior:
         templates.climb(STEPS, samples, steps, best, moves, 2, prior)
 
 
-def fit_binary(frame: Frame, label: str) -> Fit | None:
-    """The best Barker, T1 or T2 code. They have few chips, so every edge can be tried."""
-    carriers, rough = _binary_carriers(frame), []
+def fit_binary(
+    frame: Frame, codes: Iterable[Code[Waveform]], strides: Strides
+) -> tuple[Waveform, Match] | None:
+    """The best of some codes of two phase states. They have few chips, so every edge is tried."""
+    carriers, placed = _binary_carriers(frame), []
     farthest = max(map(abs, carriers.tolist()))
-    early, late = _STRIDES[label]
-    for count, detail, steps, cost in _binary_codes(label):
-        if not frame.is_faint and detail > 3.5 * frame.bandwidth * frame.length:
+    for code in codes:
+        if not frame.is_faint and code.chips > _FINEST * frame.bandwidth * frame.length:
             continue
-        samples = frame.zoomed(max(256, 7 * detail / frame.length + 2 * farthest))
-        chip = frame.length / detail
-        best = _every_edge(samples, steps, carriers, early * chip, late * chip, frame.prior)
+        samples = frame.zoomed(max(256, 7 * code.chips / frame.length + 2 * farthest))
+        chip = frame.length / code.chips
+        early, late = strides.start * chip, strides.end * chip
+        best = _every_edge(samples, code.steps, carriers, early, late, frame.prior)
         if best[SCORE] > -np.inf:
-            rough.append(_Rough(best[SCORE] - cost, best, steps, count, detail, cost))
-    return _sharpest(frame, label, rough)
-
-
-@functools.cache
-def _binary_codes(label: str) -> list[tuple[int, float, Floats, float]]:
-    """Each code's count, detail, steps and cost."""
-    if label == "Barker":
-        return [
-            (count, count, _chip_steps(label, count, flipped), cost + _length_cost(label, count))
-            for count in phases.BARKER_SIGNS
-            for flipped, cost in ((False, 0.35), (True, _FLIPPED_COST))
-        ]
-    return [
-        (
-            count,
-            count * (count - 1) * (1.4 if label == "T1" else 0.7),
-            _segment_steps(label, count),
-            choice_cost(count, pulses.PAPER_SEGMENT_COUNTS, phases.SEGMENT_COUNTS),
-        )
-        for count in phases.SEGMENT_COUNTS
-    ]
+            placed.append((code, best))
+    return _sharpest(frame, placed)
 
 
 def _binary_carriers(frame: Frame) -> Floats:
@@ -274,9 +208,11 @@ def _binary_carriers(frame: Frame) -> Floats:
     )
     part = samples[first:after] * np.float32(1 / math.sqrt(frame.energy))
     powers = power(fft(part * part, fast_size(2 * len(samples))))
-    carriers = _tones(powers, len(samples) / len(powers) / 2, prior, 1 if frame.energy > 500 else 2)
-    missed_center = frame.energy < 200 and abs(carriers).min() * frame.length > TONE_REACH - 1
-    return np.append(carriers, 0.0) if missed_center else carriers
+    count = 1 if frame.energy > _ONE_CARRIER else 2
+    carriers = _tones(powers, len(samples) / len(powers) / 2, prior, count)
+    is_off_center = abs(carriers).min() * frame.length > TONE_REACH - 1
+    is_in_doubt = is_off_center and frame.energy < _MAY_MISS_CARRIER
+    return np.append(carriers, 0.0) if is_in_doubt else carriers
 
 
 @compiled
@@ -297,7 +233,7 @@ def _every_edge(
     samples: Samples, steps: Floats, carriers: Floats, early: float, late: float, prior: Prior
 ) -> Floats:
     """Try starts `early` apart and ends `late` apart."""
-    work, partial = templates.workspace(samples)
+    space = templates.workspace(samples)
     best = templates.candidate(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
     trial = best.copy()
     is_periodic = prior.length_slack < 1
@@ -305,7 +241,7 @@ def _every_edge(
     reach = (1.0 if is_periodic else 2.2) * prior.edge_slack
     starts, ends = int(reach / early + 0.5), 0 if is_periodic else int(reach / late + 0.5)
     for carrier in carriers:
-        integrate(samples, carrier, work)
+        integrate(samples, carrier, space.sums)
         for first in range(-starts, starts + 1):
             for last in range(-ends, ends + 1):
                 start = prior.start + first * early
@@ -315,7 +251,7 @@ def _every_edge(
                 ) > 3 + 2 * late / prior.edge_slack:
                     continue
                 trial[START], trial[END], trial[CARRIER] = start, end, carrier
-                templates.score(STEPS, samples, steps, trial, prior, work, partial, best[SCORE])
+                templates.score(STEPS, samples, steps, trial, prior, space, best[SCORE])
                 if trial[SCORE] > best[SCORE]:
                     best[:] = trial
     _polish(samples, steps, best, late / 2, prior)

@@ -12,15 +12,20 @@ from ..compiling import compiled, inlined
 from ..dsp import Floats, Samples
 from .carrier import GROUPS
 
+# Least-squares polynomials in the square of the turns, for the cosine and for the sine over them.
+_TURNS = np.linspace(-0.5, 0.5, 1001)
+_POWERS = _TURNS[:, None] ** np.arange(8)
+_COS = tuple(np.linalg.lstsq(_POWERS[:, ::2], np.cos(2 * np.pi * _TURNS), None)[0].astype("f4"))
+_SIN = tuple(np.linalg.lstsq(_POWERS[:, 1::2], np.sin(2 * np.pi * _TURNS), None)[0].astype("f4"))
+
 
 @compiled
 def cis(turns: float) -> tuple[np.float32, np.float32]:
     """Cosine and sine to 1e-3, as polynomials: numba's own do not vectorise."""
     x = np.float32(turns - math.floor(turns + 0.5))
     s = x * x
-    f = np.float32
-    cos = f(0.9989865) + s * (f(-19.591100) + s * (f(61.597218) + s * f(-61.088800)))
-    sin = x * (f(6.2786270) + s * (f(-41.093600) + s * (f(77.929850) + s * f(-56.086190))))
+    cos = _COS[0] + s * (_COS[1] + s * (_COS[2] + s * _COS[3]))
+    sin = x * (_SIN[0] + s * (_SIN[1] + s * (_SIN[2] + s * _SIN[3])))
     return cos, sin
 
 

@@ -1,7 +1,8 @@
-"""Fit NLFM: any smooth sweep that only rises or only falls, and is not a straight one."""
+"""Fit any smooth sweep that only rises or only falls."""
 
 import functools
 import math
+from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
@@ -11,18 +12,28 @@ from ..compiling import compiled
 from ..dsp import Floats, Integers, Samples, phasor, power
 from ..fourier import fast_size, fft
 from .correlate import span_of
-from .frame import Fit, Frame
+from .frame import Frame, Match, Peak
 from .prior import carrier_cost
 
 _LEAST_SWEEP = 16.0  # cycles a pulse
-_LEAST_BEND = 0.011  # of the sweep, as the root mean square about a straight line
 _LEAST_ENERGY = 50.0  # a ridge cannot be followed in less
+_MOST_WANDER = 1.6  # the frequency's whole path over its net change, in a sweep that goes one way
+_KNOTS = 257
 
 
-@functools.lru_cache(maxsize=64)
-def _basis(points: int, degree: int) -> tuple[Floats, Floats]:
-    """Legendre polynomials at the middles of equal spans of the pulse, and their slopes."""
-    v = (np.arange(points) + 0.5) * 2 / points - 1
+class Curve(NamedTuple):
+    """The best waveform of a search. Frequencies are in cycles a pulse."""
+
+    match: Match
+    cycles: float  # that it sweeps, with the sign of its slope
+    course: Floats  # its frequency about the carrier, at even times from its start to its end
+    bend: float  # of the sweep, as the root mean square about a straight line
+
+
+@functools.lru_cache(maxsize=128)
+def _basis(points: int, degree: int, to_the_ends: bool = False) -> tuple[Floats, Floats]:
+    """Legendre polynomials and their slopes, at the middles or the ends of equal spans."""
+    v = np.linspace(-1, 1, points) * (1 if to_the_ends else 1 - 1 / points)
     slopes = legendre.legvander(v, degree - 1) @ legendre.legder(np.eye(degree + 1)) * 2
     return legendre.legvander(v, degree), slopes
 
@@ -35,8 +46,8 @@ def _solve(basis: Floats, values: Floats, weights: Floats) -> Floats:
     return scipy.linalg.lapack.dposv(normal, weighted @ values)[1]
 
 
-def fit_curve(frame: Frame) -> Fit | None:
-    """The best smooth sweep. One that is straight but for phase errors is given as LFM."""
+def fit_curve(frame: Frame) -> Curve | None:
+    """The best smooth sweep."""
     prior, cycles = frame.prior, frame.bandwidth * frame.length
     if frame.energy < _LEAST_ENERGY or cycles < _LEAST_SWEEP / 4:
         return None
@@ -61,7 +72,7 @@ def fit_curve(frame: Frame) -> Fit | None:
     course = _basis(64, degree)[1] @ turns
     # A polynomial strays at its very ends, where the edges are in doubt as well.
     inner = course[4:-4]
-    if np.abs(np.diff(inner)).sum() > 1.6 * abs(inner[-1] - inner[0]):
+    if np.abs(np.diff(inner)).sum() > _MOST_WANDER * abs(inner[-1] - inner[0]):
         return None
     cycles = math.copysign(float(np.ptp(course)) * 64 / 63, inner[-1] - inner[0])
     if abs(cycles) < _LEAST_SWEEP:
@@ -71,11 +82,10 @@ def fit_curve(frame: Frame) -> Fit | None:
     carrier = float(course.max() + course.min()) / 2 / length
     # A lopsided sweep's centre is not the centre of its energy, which the imager measured.
     score = prior.trust * energy - min(carrier_cost(prior, carrier), 3)
-    found = score, energy, (first - 0.5) / len(window), (after - 0.5) / len(window), carrier
+    peak = Peak(score, energy, (first - 0.5) / len(window), (after - 0.5) / len(window), carrier)
     cost = (degree - 1) * math.log(1.5 * frame.sharpness(energy)) + math.log(abs(cycles)) + 2
-    return frame.fit(
-        "NLFM" if bend > _LEAST_BEND else "LFM", found, cost, {"sweep": cycles / length}
-    )
+    knots = _basis(_KNOTS, degree, to_the_ends=True)[1] @ turns - carrier * length
+    return Curve(frame.match(peak, cost), cycles, knots, bend)
 
 
 def _spectrogram(samples: Samples, spans: int) -> Floats:

@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..compiling import compiled
 from ..dsp import Samples
@@ -13,19 +13,35 @@ from .prior import Prior, search_cost
 _MISMATCH = 1 / 800  # of a burst's energy counts as noise: echoes, phase noise and filters
 _CLEAR_BAND = 14.0  # nats of energy evidence, below which the measured band says little
 _FAINT = 90.0  # noise densities: so little energy may show only a part of the band
+_EDGE_SLACK = 0.004, 0.08  # of the length: how far off the surest and the least sure edges may be
+_DOUBTFUL_SLACK = 0.06  # and those that a first fit has cast doubt on
+_REACH = 3.5  # edge slacks that the frame takes in on each side
+_FLOOR_ERROR = 0.04  # of the noise's level, near the burst; half as much again across the band
+_LEAST_SHARPNESS = 8.0  # noise densities: a fainter fit is not known to its resolution at all
 _ZOOMS = sorted(m << shift for m in (4, 5, 6, 7) for shift in range(5, 11))
 
 
-class Fit(NamedTuple):
-    """The best waveform of one class. Rates in `parameters` are in cycles a window."""
+class Match(NamedTuple):
+    """Where a search put a waveform, and how well it explains the burst.
 
-    label: str
+    All is counted in input samples from the baseband's first, of which sample n spans n to n + 1.
+    """
+
     energy: float  # that the waveform explains, in noise densities
-    evidence: float  # log likelihood ratio against noise, averaged over the class
+    evidence: float  # log likelihood ratio against noise, averaged over the waveforms searched
+    start: float
+    length: float
+    carrier: float
+
+
+class Peak(NamedTuple):
+    """The best that a search found, in the units of the fit."""
+
+    score: float  # its energy, as far as that is trusted, less what the prior charges
+    energy: float
     start: float
     end: float
     carrier: float
-    parameters: dict[str, Any]
 
 
 class Baseband(NamedTuple):
@@ -50,10 +66,10 @@ class Frame:
         length = baseband.end - baseband.start
         cells = max(baseband.bandwidth * length, 1.0)
         clarity = excess_evidence(cells + baseband.energy, cells) + 1
-        slack = min(3 / clarity + 3 / baseband.energy + 0.004, 0.08)
-        slack = length * (0.5 if baseband.periodic else max(slack, 0.06 * doubtful))
-        self.first = max(0, math.floor(baseband.start - 3.5 * slack - 1))
-        samples = baseband.samples[self.first : math.ceil(baseband.end + 3.5 * slack + 1)]
+        slack = min(3 / clarity + 3 / baseband.energy + _EDGE_SLACK[0], _EDGE_SLACK[1])
+        slack = length * (0.5 if baseband.periodic else max(slack, _DOUBTFUL_SLACK * doubtful))
+        self.first = max(0, math.floor(baseband.start - _REACH * slack - 1))
+        samples = baseband.samples[self.first : math.ceil(baseband.end + _REACH * slack + 1)]
         self.size = size = fast_size(len(samples) + 1)
         self._spectrum, self._noise = fft(samples, size), baseband.noise
         self._zooms: dict[int, Samples] = {}
@@ -77,7 +93,8 @@ class Frame:
         self.energy, self.least_energy, self.energy_evidence = self._measured(baseband, cells)
         # The imager's sum may reach across the whole band, where the noise is less sure.
         whole_band = length * baseband.decimation
-        self.least_total = baseband.energy - 4 * math.sqrt(whole_band) - 0.06 * whole_band
+        doubt = 4 * math.sqrt(whole_band) + 1.5 * _FLOOR_ERROR * whole_band
+        self.least_total = baseband.energy - doubt
         free = 1.0 if baseband.cut_short or doubtful else 0.0
         self.prior = Prior(
             (start - self.first - 0.5) / size,
@@ -108,20 +125,19 @@ class Frame:
         """The window with just this bandwidth, as `count` samples."""
         return zoom(self._spectrum, 0, cycles, count, math.sqrt(self.size / count / self._noise))
 
-    def fit(
-        self, label: str, found: tuple[float, ...], cost: float, parameters: dict[str, Any]
-    ) -> Fit:
-        """A `Fit` from a search's score, energy, edges and carrier, and its class's own cost."""
-        score, energy, start, end, carrier = found[:5]
-        sharpness = self.sharpness(energy)
-        # Every class searches for an amplitude, a phase and a carrier.
+    def match(self, peak: Peak, cost: float) -> Match:
+        """A search's GLRT peak less its Occam factor, of which `cost` is the family's own part."""
+        sharpness, samples = self.sharpness(peak.energy), self.prior.input_samples
+        # Every family searches for an amplitude, a phase and a carrier.
         cost += 2 * math.log(sharpness)
         cost += search_cost(self._carriers, 1 / (self.length * sharpness))
-        return Fit(label, energy, score - cost, start, end, carrier, parameters)
+        start = (self.first / self.size + peak.start) * samples + 0.5
+        length = (peak.end - peak.start) * samples
+        return Match(peak.energy, peak.score - cost, start, length, peak.carrier / samples)
 
     def sharpness(self, energy: float) -> float:
         """How many times finer than its resolution a parameter is known."""
-        return math.sqrt(max(energy * self.prior.trust, 8.0))
+        return math.sqrt(max(energy * self.prior.trust, _LEAST_SHARPNESS))
 
     def edges_cost(self, resolution: float) -> float:
         """Occam's factor for the edges, each known to this share of the pulse."""
@@ -139,7 +155,7 @@ class Frame:
         )
         noise = kept * max(after - first, 1) / len(samples)
         energy = max(_energy(samples[first : max(after, first + 1)]) - noise, 1.0)
-        least = max(energy - 1.5 * math.sqrt(2 * energy + noise + (0.04 * noise) ** 2), 0.0)
+        least = max(energy - 1.5 * math.sqrt(2 * energy + noise + (_FLOOR_ERROR * noise) ** 2), 0.0)
         return energy, least, excess_evidence(cells + least, cells)
 
 

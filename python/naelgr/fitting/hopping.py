@@ -1,68 +1,86 @@
-"""Fit a Costas pulse: evenly spaced tones, each used once."""
+"""Fit evenly spaced tones, each used once, in any order."""
 
-import functools
 import math
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from ..compiling import compiled, compiled_unlocked
 from ..dsp import Floats, Integers, Samples
 from ..fourier import fast_size, plan
-from ..simulation import phases, pulses
 from . import templates
 from .correlate import span_of
-from .frame import Fit, Frame
-from .prior import USUAL_SHARE, Prior, carrier_cost, sweep_cost
+from .frame import Frame, Match
+from .prior import Prior, carrier_cost, sweep_cost
 from .templates import CARRIER, END, HOPS, RATE, SCORE, START
 
-_USUAL_SPACING = (1 / 40, 3 / 40)  # cycles an input sample
 _WIDEST_FAINT = 0.42  # of the input rate
+_EVERY_HOP_SHOWS = 400.0  # noise densities: with less, the measured band may have missed a hop
+_SETTLED, _CAN_SETTLE = (
+    0.9,
+    200.0,
+)  # a share explained, and an energy, that end the search
 _MOST_POLISH = 1.25  # by which it multiplies a score
 _LEAST_COST = 8.0  # nats for the spacing, the edges and the carrier
+_MANY_HOPS = 6
 _LEAST_IN_A_HOP = 8.0  # noise densities: with less, noise draws as good an order of many hops
+_CLOSEST = 0.7  # cycles a hop between tones: nearer ones are one tone, or a sweep
 _COMBS = 4  # kept for assigning to hops
-_SEARCH_ORDER = (6, 4, *(count for count in phases.HOP_COUNTS if count not in (4, 6)))
 
 
-@functools.cache
-def _usual_orders(count: int) -> Integers:
-    usual = phases.costas_arrays(count) if count in pulses.PAPER_HOP_COUNTS else []
-    return np.array(usual, np.int64).reshape(-1, count)
+class Orders(NamedTuple):
+    """The orders of one number of hops."""
+
+    usual: Integers  # a row for each
+    usual_cost: float  # nats for one of those
+    any_cost: float  # and for any other
 
 
-@functools.cache
-def _order_costs(count: int) -> tuple[float, float]:
-    """Nats for one of the usual orders, and for any other."""
-    any_order = math.lgamma(count + 1) - math.log((1 - USUAL_SHARE) / len(phases.HOP_COUNTS))
-    usual = len(_usual_orders(count)) * len(pulses.PAPER_HOP_COUNTS) / USUAL_SHARE
-    return math.log(usual) if usual else any_order, any_order
+class Hops(NamedTuple):
+    """The best waveform of a search."""
+
+    match: Match
+    hops: list[int]
+    spacing: float  # in cycles a pulse
 
 
-def fit_hops(frame: Frame) -> Fit | None:
-    """The best Costas pulse."""
+def fit_hops(
+    frame: Frame, choices: Iterable[Orders], usual_spacing: tuple[float, float]
+) -> Hops | None:
+    """Try each number of hops in turn. `usual_spacing` is in cycles an input sample."""
     prior = frame.prior
     span = 1.3 * frame.bandwidth + 16
-    if frame.energy < 400 or prior.edge_slack > 0.05 * frame.length:  # a hop may have gone unseen
+    if frame.energy < _EVERY_HOP_SHOWS or prior.edge_slack > 0.05 * frame.length:
         span = max(span, _WIDEST_FAINT * prior.input_samples + prior.carrier_slack)
     samples = frame.zoomed(min(span, frame.size))
-    best: Fit | None = None
-    for count in _SEARCH_ORDER:
-        is_settled = best and best.energy > 0.9 * frame.energy > 200
-        if is_settled or (count > 6 and frame.energy < _LEAST_IN_A_HOP * count):
+    best: Hops | None = None
+    for orders in choices:
+        count = orders.usual.shape[1]
+        is_settled = best and best.match.energy > _SETTLED * frame.energy > _CAN_SETTLE
+        if is_settled or (count > _MANY_HOPS and frame.energy < _LEAST_IN_A_HOP * count):
             break
-        fit = _fit_count(frame, samples, count, best.evidence if best else -math.inf)
-        if fit and (best is None or fit.evidence > best.evidence):
-            best = fit
+        to_beat = best.match.evidence if best else -math.inf
+        found = _fit_count(frame, samples, orders, usual_spacing, to_beat)
+        if found and found.match.evidence > to_beat:
+            best = found
     return best
 
 
-def _fit_count(frame: Frame, samples: Samples, count: int, to_beat: float) -> Fit | None:
+def _fit_count(
+    frame: Frame,
+    samples: Samples,
+    orders: Orders,
+    usual_spacing: tuple[float, float],
+    to_beat: float,
+) -> Hops | None:
+    count, usual_cost = orders.usual.shape[1], orders.usual_cost
     prior = frame.prior
     nudge = 0.6 * prior.edge_slack
     edges = [(0.0, 0.0)]
     if frame.is_periodic:
         edges = [(late, late) for late in np.arange(4) * frame.length / count / 4]
-    elif prior.edge_slack * count > 0.15 * frame.length and count in pulses.PAPER_HOP_COUNTS:
+    elif prior.edge_slack * count > 0.15 * frame.length and len(orders.usual):
         edges = [(-nudge, -nudge), (-nudge, nudge), (nudge, -nudge), (nudge, nudge)]
     spans = np.array([(prior.start + early, prior.end + late) for early, late in edges])
     size = fast_size(
@@ -72,16 +90,14 @@ def _fit_count(frame: Frame, samples: Samples, count: int, to_beat: float) -> Fi
     _hop_samples(samples, spans, transform.input_array)
     transform.execute()
 
-    usual_cost, any_cost = _order_costs(count)
     # Each hop has an amplitude and a phase of its own to pay for.
     hop_cost = (count - 1) * math.log1p(max(frame.energy * prior.trust, 15) / count)
     order, trial, is_usual = _search(
         transform.output_array,
         spans,
         len(samples) / size,
-        _usual_orders(count),
-        any_cost - usual_cost,
-        1 if frame.energy > 400 else 4,
+        orders,
+        1 if frame.energy > _EVERY_HOP_SHOWS else 4,
         0.75 * (to_beat + usual_cost + hop_cost),
         prior,
     )
@@ -91,17 +107,16 @@ def _fit_count(frame: Frame, samples: Samples, count: int, to_beat: float) -> Fi
     ):
         return None
     _polish(samples, order, trial, prior)
-    found = tuple(trial.tolist())
-    length, spacing, sharpness = found[END] - found[START], found[RATE], frame.sharpness(found[1])
-    if not math.isfinite(found[0]) or spacing * length < 0.7 * count:
+    peak = templates.peak_of(trial)
+    length, sharpness = peak.end - peak.start, frame.sharpness(peak.energy)
+    spacing = float(trial[RATE]) * length
+    if not math.isfinite(peak.score) or spacing < _CLOSEST * count:
         return None
-    cost = usual_cost if is_usual else any_cost
+    cost = usual_cost if is_usual else orders.any_cost
     cost += (count - 1) * math.log1p(sharpness**2 / count) - math.log(count)
-    cost += sweep_cost(prior, spacing * length, length, _USUAL_SPACING) + math.log(sharpness / 3.5)
+    cost += sweep_cost(prior, spacing, length, usual_spacing) + math.log(sharpness / 3.5)
     cost += frame.edges_cost(6 / (count * sharpness**2))
-    hops = order.tolist()
-    parameters = {"hops": hops, "hop_spacing": spacing, "costas": phases.is_costas(tuple(hops))}
-    return frame.fit("Costas", found, cost, parameters)
+    return Hops(frame.match(peak, cost), order.tolist(), spacing)
 
 
 @compiled
@@ -124,13 +139,13 @@ def _search(
     spectra: Samples,
     spans: Floats,
     bin_width: float,
-    usual: Integers,
-    unusual_cost: float,
+    orders: Orders,
     anchors: int,
-    least: float,
+    threshold: float,
     prior: Prior,
 ) -> tuple[Integers, Floats, bool]:
-    """The best order, its candidate and whether it is usual. No order if none has `least`."""
+    """The best order, its candidate and whether it is usual. No order under `threshold`."""
+    usual, unusual_cost = orders.usual, orders.any_cost - orders.usual_cost
     count, size = usual.shape[1], spectra.shape[1]
     best, is_usual = -np.inf, False
     best_order: Integers = np.zeros(0, np.int64)
@@ -144,7 +159,7 @@ def _search(
                 powers[hop, n] = prior.trust * abs(spectrum[n - size // 2].real) ** 2
                 powers[hop, n] += prior.trust * spectrum[n - size // 2].imag ** 2
             bound += powers[hop].max()
-        if bound < max(least, best):
+        if bound < max(threshold, best):
             continue
         narrowest = 0.85 * count / (end - start) / bin_width
         for value, center, spacing in _combs(powers, bin_width, narrowest, anchors, prior):

@@ -1,7 +1,7 @@
 """Straight lines in time and frequency, from one dechirp-and-FFT bank.
 
 LFM is one line, and so, nearly, are P1, P2 and P4. Frank and P3 are two parallel lines. T3, T4 and
-TriLFM are mirrored pairs. Lines only seed the search: each class then fits its own waveform.
+TriLFM are mirrored pairs. Lines only seed the search: each family then fits its own waveform.
 """
 
 import math
@@ -26,13 +26,16 @@ _MOST_PEAKS = 1000
 _WIDEST_FAINT = 0.25  # of the input rate: the band to search when the energy does not show one
 
 
+PEAK_ENERGY, PEAK_ROW, PEAK_FREQUENCY = range(3)
+
+
 class Lines(NamedTuple):
     """Energy by rate and frequency. Row n of the second half mirrors row n of the first."""
 
     rates: Floats
     energies: Floats
     bin_width: float
-    peaks: Floats  # rows of energy, row and frequency
+    peaks: Floats  # a row for each, with the columns above
 
 
 def find_lines(frame: Frame, complete: bool, steepest: float) -> Lines:
@@ -145,10 +148,11 @@ def _powers(spectra: Samples, gain: float, out: Floats) -> None:
 
 def _peaks(energies: Floats, bin_width: float) -> Floats:
     top = largest(energies.ravel())
-    least = np.float32(min(0.6 * top, max(0.2 * top, math.log(energies.size) - 6.8)))
-    peaks = _summits(energies, np.flatnonzero(energies > least), bin_width)
+    # Within reach of the top, and no lower than noise alone would put some 900 cells over.
+    threshold = np.float32(min(0.6 * top, max(0.2 * top, math.log(energies.size) - 6.8)))
+    peaks = _summits(energies, np.flatnonzero(energies > threshold), bin_width)
     if len(peaks) > _MOST_PEAKS:  # as in a signal that is like noise
-        peaks = peaks[np.argpartition(-peaks[:, 0], _MOST_PEAKS)[:_MOST_PEAKS]]
+        peaks = peaks[np.argpartition(-peaks[:, PEAK_ENERGY], _MOST_PEAKS)[:_MOST_PEAKS]]
     return peaks
 
 
@@ -163,8 +167,8 @@ def _summits(energies: Floats, places: Integers, bin_width: float) -> Floats:
         if energy > right and energy >= max(
             left, energies[row - 1, n], energies[row + 1 - rows, n]
         ):
-            nudge, peaks[count, 0] = vertex(left, energy, right)
+            nudge, peaks[count, PEAK_ENERGY] = vertex(left, energy, right)
             signed = n if n < size - size // 2 else n - size
-            peaks[count, 1], peaks[count, 2] = row, (signed + nudge) * bin_width
+            peaks[count, PEAK_ROW], peaks[count, PEAK_FREQUENCY] = row, (signed + nudge) * bin_width
             count += 1
     return peaks[:count]

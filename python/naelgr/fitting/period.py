@@ -14,15 +14,18 @@ _OVERSAMPLING = 3.0  # over the bandwidth, so that straight lines interpolate we
 _LEAST_MATCH = 0.5  # of a burst with itself some periods later
 _LEAST_EVIDENCE = 20.0  # nats
 _BY_CHANCE = 18.0  # nats
+LEAST_ENERGY = 40.0  # noise densities: less shows no period
+_LAGS = 0.3, 0.72  # of the burst: long enough to be precise, and leaving enough to overlap
+_AS_GOOD = 0.7  # of the best match, that each multiple of a shorter period must reach
 _LEAST_CYCLES = 4.0  # of the bandwidth in a period
 
 
 def fold(frame: Frame) -> tuple[Baseband, float] | None:
-    """Two periods, each the mean of all, and the period as a share of the window, if any."""
+    """Two periods, each the mean of all, and the period in input samples, if there is one."""
     window = frame.zoomed(_OVERSAMPLING * frame.bandwidth)
     first, after = span_of(len(window), frame.prior.start, frame.prior.end)
     samples = window[first:after]
-    if len(samples) < 32 or frame.least_energy < 40:
+    if len(samples) < 32 or frame.least_energy < LEAST_ENERGY:
         return None
     spectrum = power(fft(samples, fast_size(1.75 * len(samples))))
     total = float(spectrum.sum())
@@ -43,7 +46,7 @@ def fold(frame: Frame) -> tuple[Baseband, float] | None:
         frame.prior.input_samples / len(window),
         periodic=True,
     )
-    return baseband, period / len(window)
+    return baseband, period * baseband.decimation
 
 
 def tone_modulated_energy(frame: Frame) -> float:
@@ -63,7 +66,7 @@ def _period(squares: Floats, signal_share: float, cells_a_sample: float, shortes
     """From the squared autocorrelation: a long lag that matches, over the most periods that fit."""
     count = squares.size
     matches = np.sqrt(squares) * count / (count - np.arange(count)) / signal_share
-    low, high = int(0.3 * count), int(0.72 * count)
+    low, high = int(_LAGS[0] * count), int(_LAGS[1] * count)
     peak = low + np.argmax(matches[low:high] * (1 - 0.1 * np.arange(high - low) / (high - low)))
     best = matches[peak]
     evidence = (best * signal_share) ** 2 * (count - peak) * cells_a_sample
@@ -75,7 +78,7 @@ def _period(squares: Floats, signal_share: float, cells_a_sample: float, shortes
     lag = peak + vertex(matches[peak - 1], best, matches[peak + 1])[0]
     for parts in range(int(lag / shortest), 0, -1):
         multiple = 1
-        while multiple < parts and matches[int(lag * multiple / parts + 0.5)] > 0.7 * best:
+        while multiple < parts and matches[int(lag * multiple / parts + 0.5)] > _AS_GOOD * best:
             multiple += 1
         if multiple == parts:
             return float(lag / parts)

@@ -1,66 +1,73 @@
-"""Fit the waveforms whose phase is quadratic: LFM, TriLFM, T3 and T4, and CW at a rate of zero."""
+"""Fit the waveforms whose phase is quadratic, and a tone as one with a rate of zero."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..compiling import compiled, compiled_unlocked
 from ..dsp import Floats, Samples, power
 from ..fourier import fast_size, fft
-from . import seeds, templates
-from .frame import Fit, Frame
+from . import templates
+from .frame import Frame, Match
+from .patterns import FREQUENCY, PARTNER, SEED_RATE, LinePatterns
 from .prior import Prior, carrier_cost, search_cost, sweep_cost
-from .seeds import FREQUENCY, PARTNER, SEED_RATE, Seeds
 from .templates import CARRIER, END, ENERGY, NO_TABLE, PHASE, RATE, SCORE, START, VERTEX
 
-_LEAST_SWEEP = {"LFM": 4.0, "TriLFM": 22.0, "T3": 5.0, "T4": 5.0}  # cycles a pulse
-# Each class's kind of waveform, its pattern of lines, and its usual sweep in cycles a sample.
-_CLASSES = {
-    "LFM": (templates.LINE, seeds.SINGLE, (1 / 20, 1 / 8)),
-    "TriLFM": (templates.TRIANGLE, seeds.APEX, (1 / 20, 1 / 8)),
-    "T3": (templates.BINARY_FROM_VERTEX, seeds.MEET_AT_START, (1 / 20, 1 / 10)),
-    "T4": (templates.BINARY_ABOUT_VERTEX, seeds.MEET_IN_MIDDLE, (1 / 20, 1 / 10)),
-}
+
+class Quadratic(NamedTuple):
+    """How to search for one family of them."""
+
+    kind: int  # of `templates`
+    pattern: int  # of `patterns`
+    band: float  # that it fills, over what its steepest line would sweep in the whole pulse
+    narrowest: float  # sweep that still tells it from a tone, in cycles a pulse
+    usual: tuple[float, float]  # sweeps, in cycles an input sample
 
 
-def fit_sweep(frame: Frame, lines: Seeds, label: str) -> Fit | None:
-    """The best waveform of the class that grows from the lines, if any does."""
-    kind, pattern, usual = _CLASSES[label]
-    prior, fits = frame.prior, []
-    for seed in lines.best(pattern, 4 if frame.is_faint else 2):
+class Sweep(NamedTuple):
+    """The best waveform of a search."""
+
+    match: Match
+    cycles: float  # that it sweeps in the pulse, with the sign of its first slope
+    phase: float  # at its vertex, in cycles
+
+
+def fit_sweep(frame: Frame, lines: LinePatterns, search: Quadratic) -> Sweep | None:
+    """The best waveform that grows from the lines, if any does."""
+    prior, kind, sweeps = frame.prior, search.kind, []
+    for seed in lines.best(search.pattern, 4 if frame.is_faint else 2):
         trial = _from_seed(kind, seed, prior)
         reach = abs(trial[RATE]) * (frame.length + 2 * min(prior.edge_slack, prior.length_slack))
-        span = {"LFM": 1.15, "TriLFM": 0.6, "T3": 4.5, "T4": 3.2}[label] * reach
+        span = search.band * reach
         center = templates.band_center(kind, trial, trial[START], trial[END])
-        if frame.is_periodic and label == "LFM":
+        if frame.is_periodic and kind == templates.LINE:
             center, span = 0.0, span + prior.carrier_slack
         samples = frame.zoomed(max(256, min(span + 2 * abs(center), 2 * frame.size)))
         _polish(kind, samples, trial, prior)
-        score, energy, start, end, _, rate = trial[:VERTEX].tolist()
-        sweep = rate * (end - start) * (-0.5 if label == "TriLFM" else 1)
-        cycles = abs(sweep) * (end - start)
-        if not math.isfinite(score) or cycles < _LEAST_SWEEP[label]:
+        peak, rate = templates.peak_of(trial), float(trial[RATE])
+        length = peak.end - peak.start
+        cycles = rate * length**2 * (-0.5 if kind == templates.TRIANGLE else 1)
+        if not math.isfinite(peak.score) or abs(cycles) < search.narrowest:
             continue
-        sharpness = frame.sharpness(energy)
-        cost = sweep_cost(prior, cycles, end - start, usual) + math.log(sharpness / 7)
+        sharpness = frame.sharpness(peak.energy)
+        cost = sweep_cost(prior, abs(cycles), length, search.usual) + math.log(sharpness / 7)
         edge = frame.edges_cost(4 / sharpness**2)
-        if label == "LFM":
+        if kind == templates.LINE:
             # The line may lie anywhere that its centre or its edges allow.
             cost += (
                 edge + math.log(2) + search_cost(abs(rate) * prior.edge_slack, prior.carrier_slack)
             )
         else:  # one edge gives way to the vertex, which the two lines fix sharply
             vertex = search_cost(2.5 * prior.edge_slack, 1 / (abs(rate) * frame.length * sharpness))
-            cost += edge / 2 + vertex + math.log(2 if label == "TriLFM" else sharpness)
-        found = score, energy, start, end, templates.band_center(kind, trial, start, end)
-        fits.append(
-            frame.fit(label, found, cost, {"sweep": abs(sweep) if label in ("T3", "T4") else sweep})
-        )
-    return max(fits, key=lambda fit: fit.evidence, default=None)
+            cost += edge / 2 + vertex + math.log(2 if kind == templates.TRIANGLE else sharpness)
+        peak = peak._replace(carrier=templates.band_center(kind, trial, peak.start, peak.end))
+        sweeps.append(Sweep(frame.match(peak, cost), cycles, float(trial[PHASE])))
+    return max(sweeps, key=lambda sweep: sweep.match.evidence, default=None)
 
 
-def fit_unmodulated(frame: Frame) -> Fit:
-    """The best CW pulse."""
+def fit_tone(frame: Frame) -> Match:
+    """The best unmodulated pulse."""
     prior = frame.prior
     samples = frame.zoomed(max(256, min(4 * prior.carrier_slack, frame.size)))
     size = fast_size(2 * len(samples))
@@ -68,7 +75,7 @@ def fit_unmodulated(frame: Frame) -> Fit:
     trial = templates.candidate(prior.start, prior.end, carrier, 0.0, 0.5, 0.0)
     templates.climb(templates.LINE, samples, NO_TABLE, trial, np.zeros((0, 8)), 3, prior)
     cost = frame.edges_cost(4 / frame.sharpness(trial[ENERGY]) ** 2)
-    return frame.fit("CW", tuple(trial.tolist()), cost, {})
+    return frame.match(templates.peak_of(trial), cost)
 
 
 @compiled
@@ -124,12 +131,12 @@ def _polish(kind: int, samples: Samples, best: Floats, prior: Prior) -> None:
     moves[0, VERTEX], moves[0, PHASE] = ahead * step / rate, step * (ahead**2 / 2 - length**2 / 24)
     moves[1, PHASE] = ahead * rate * moves[1, VERTEX]
     moves[2, PHASE] = 0.05
-    work, partial = templates.workspace(samples)
+    space = templates.workspace(samples)
     seed = best.copy()
     for phase in (0.0, 0.125, 0.25, 0.375):
         trial = seed.copy()
         trial[PHASE] = phase
-        templates.score(kind, samples, NO_TABLE, trial, prior, work, partial, best[SCORE])
+        templates.score(kind, samples, NO_TABLE, trial, prior, space, best[SCORE])
         if trial[SCORE] > best[SCORE]:
             best[:] = trial
     templates.climb(kind, samples, NO_TABLE, best, moves, 3, prior)

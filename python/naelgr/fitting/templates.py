@@ -1,11 +1,14 @@
 """Score a waveform against a window, and climb to the best one nearby."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats, Samples
 from .carrier import GROUPS, PARTIAL_SIZE, best_tone
 from .correlate import accumulate, cis, correlate_steps, integrate, span_of
+from .frame import Peak
 from .prior import Prior, carrier_cost, edge_cost
 
 # Kinds of waveform. The quadratic ones have the phase PHASE + RATE / 2 * (t - VERTEX)², in cycles.
@@ -16,6 +19,15 @@ SCORE, ENERGY, START, END, CARRIER, RATE, VERTEX, PHASE = range(8)
 
 NO_TABLE = np.zeros((0, 4))
 
+_SHORTEST = 0.02  # of the window: a candidate any shorter is not the burst that was measured
+
+
+class Workspace(NamedTuple):
+    """The arrays in which `score` works."""
+
+    sums: Floats
+    partial: Floats
+
 
 @compiled
 def candidate(
@@ -23,6 +35,11 @@ def candidate(
 ) -> Floats:
     """A candidate that has yet to be scored."""
     return np.array([-np.inf, 0.0, start, end, carrier, rate, vertex, phase])
+
+
+def peak_of(trial: Floats) -> Peak:
+    """What a scored candidate found."""
+    return Peak(*trial[:RATE].tolist())
 
 
 @compiled
@@ -92,22 +109,22 @@ def score(
     table: Floats,
     trial: Floats,
     prior: Prior,
-    work: Floats,
-    partial: Floats,
+    space: Workspace,
     to_beat: float,
 ) -> None:
     """Fill in a candidate's score and energy, and move it to the best carrier nearby.
 
-    One that cannot reach `to_beat` may be left unscored. For STEPS, `work` must hold
+    One that cannot reach `to_beat` may be left unscored. For STEPS, `space` must hold
     `integrate`'s sums at the candidate's carrier.
     """
+    work, partial = space
     if kind == BINARY_FROM_VERTEX:
         trial[START] = trial[VERTEX]
     elif kind in (TRIANGLE, BINARY_ABOUT_VERTEX):
         half = (trial[END] - trial[START]) / 2
         trial[START], trial[END] = trial[VERTEX] - half, trial[VERTEX] + half
     start, end = trial[START], trial[END]
-    if end - start < 0.02:
+    if end - start < _SHORTEST:
         trial[SCORE] = -np.inf
         return
     if kind == HOPS:
@@ -137,9 +154,9 @@ def score(
 
 
 @compiled
-def workspace(samples: Samples) -> tuple[Floats, Floats]:
-    """The `work` and `partial` arrays that `score` needs."""
-    return np.empty((3, samples.size + 1)), np.empty(PARTIAL_SIZE, np.float32)
+def workspace(samples: Samples) -> Workspace:
+    """Enough for these samples."""
+    return Workspace(np.empty((3, samples.size + 1)), np.empty(PARTIAL_SIZE, np.float32))
 
 
 @compiled
@@ -153,13 +170,13 @@ def climb(
     prior: Prior,
 ) -> None:
     """Improve `best` along each row of `moves` in turn, with steps that halve every round."""
-    work, partial = workspace(samples)
+    space = workspace(samples)
     trial, stride = best.copy(), 1.0
     for round_ in range(rounds):
         base = best[CARRIER]
         if kind == STEPS:
-            integrate(samples, base, work)
-        score(kind, samples, table, best, prior, work, partial, -np.inf)
+            integrate(samples, base, space.sums)
+        score(kind, samples, table, best, prior, space, -np.inf)
         for move in moves:
             for direction in (stride, -stride):
                 taken = 0
@@ -168,14 +185,14 @@ def climb(
                         trial[n] = best[n] + direction * move[n]
                     if kind == STEPS:
                         trial[CARRIER] = base
-                    score(kind, samples, table, trial, prior, work, partial, best[SCORE])
+                    score(kind, samples, table, trial, prior, space, best[SCORE])
                     if trial[SCORE] <= best[SCORE]:
                         break
                     best[:], taken = trial, taken + 1
                 if taken:
                     break
         if kind >= LINE and round_ < 2:
-            move_edges(kind, samples, best, prior, work)
+            move_edges(kind, samples, best, prior, space.sums)
         stride /= 2
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..burst import Fields
 from ..compiling import compiled
 from ..dsp import Floats, Samples, largest
 from ..errors import InputError, in_range, positive
 from ..fourier import fast_size, fft, zoom
 from ..measurement.band import Band, measure_band
 from ..measurement.locate import Place
+from ..pdw import Pdw
 from .cwd import choi_williams
 
 
@@ -51,11 +51,11 @@ def band_and_image(window: Samples, place: Place, recipe: ImageRecipe) -> tuple[
     return band, image
 
 
-def image_extent(fields: Fields, recipe: ImageRecipe) -> tuple[float, float, float]:
+def image_extent(pdw: Pdw, recipe: ImageRecipe) -> tuple[float, float, float]:
     """The seconds that the image of a freshly measured burst spans, and its edges in Hz."""
-    seconds = fast_size(fields["end_offset"] - fields["start_offset"]) / fields["input_rate"]
-    reach = _zoomed_count(fields["bandwidth"] * seconds, recipe) / seconds / 4
-    return seconds, fields["center_frequency"] - reach, fields["center_frequency"] + reach
+    seconds = fast_size(pdw.length) / pdw.stream.rate
+    reach = _zoomed_count(pdw.bandwidth * fast_size(pdw.length), recipe) / seconds / 4
+    return seconds, pdw.frequency - reach, pdw.frequency + reach
 
 
 def _zoomed_count(bins: float, recipe: ImageRecipe) -> int:

@@ -1,22 +1,23 @@
-"""Turn a burst's place in a stream into a `Burst`: measured, cut out and imaged."""
+"""Turn a burst's place in a stream into a `Region`: measured, cut out and imaged."""
 
 import math
 from collections import deque
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..buffer import SlidingBuffer
-from ..burst import Burst, Fields
 from ..detection.events import CONTEXT, LONGEST_BURST
 from ..detection.spectrogram import BINS
 from ..detection.tagger import Ended
 from ..detection.tones import cancel_tones, copy_finite, tones_moved
-from ..dsp import Samples, decibels, largest, power
-from ..fields import PIECE
+from ..dsp import Samples, largest, power
 from ..measurement.band import Band
 from ..measurement.locate import Place
+from ..pdw import Pdw
 from .cutout import Channel, channel_for, cut, padding
 from .image import ImageRecipe, band_and_image
+from .region import Region
 
 HISTORY = LONGEST_BURST + 8 * CONTEXT  # samples before a burst's end that cutting it may need
 _DEEPEST = 1e-13  # noise, of the strongest sample: single precision shows no less
@@ -29,10 +30,9 @@ class Imager:
         self.recipe = recipe
         self._unfinished: deque[tuple[int, Channel]] = deque(maxlen=64)  # pieces' ends
 
-    def burst(self, samples: SlidingBuffer, mark: Ended, end: int) -> Burst:
+    def region(self, samples: SlidingBuffer, mark: Ended, end: int) -> Region:
         """The burst that `mark` describes, which ends at index `end` of `samples`."""
-        fields, around = mark.fields, mark.surroundings
-        length = fields["end_offset"] - fields["start_offset"]
+        pdw, around, length = mark.pdw, mark.surroundings, round(mark.pdw.length)
         context = max(length // 2, 512) + 2048 * (length > CONTEXT)
         before = min(around.before, context, end - length - samples.first)
         raw = samples[end - length - before : end + min(around.after, context)]
@@ -41,10 +41,9 @@ class Imager:
         if len(around.tones):
             cancel_tones(window, tones_moved(around.tones, -before))
         # Where a receiver rolls off, faint splatter would otherwise weigh as much as the burst.
-        middle = (fields["center_frequency"] - mark.tuning) / fields["input_rate"] + 0.5
-        least = around.noise[min(int(middle * BINS + 0.5), BINS - 1)]
-        least = max(float(least), _DEEPEST * largest(power(window)))
-        noise = np.maximum(around.noise, np.float32(least))
+        at_center = around.noise[min(int((pdw.center + 0.5) * BINS + 0.5), BINS - 1)]
+        lowest = max(float(at_center), _DEEPEST * largest(power(window)))
+        noise = np.maximum(around.noise, np.float32(lowest))
         place = Place(
             before, before + length, noise, around.guard_band, noise_power=around.noise_power
         )
@@ -52,47 +51,46 @@ class Imager:
         band, image = band_and_image(window, place, self.recipe)
         channel = channel_for(band, place)
         for ended_at, earlier in self._unfinished:
-            if mark.follows and ended_at == fields["start_offset"] and earlier.holds(band):
+            if mark.follows and ended_at == pdw.start and earlier.holds(band):
                 channel = earlier
         if mark.goes_on:
-            self._unfinished.append((fields["end_offset"], channel))
-        burst = cut_burst(
-            window, place, band, channel, fields, mark.tuning, mark.follows, mark.goes_on
-        )
-        burst.image = image
-        return burst
+            self._unfinished.append((pdw.end, channel))
+        joins = mark.follows, mark.goes_on
+        return Region(*cut_out(window, place, band, channel, pdw, joins), image)
 
 
-def cut_burst(
+def cut_out(
     window: Samples,
     place: Place,
     band: Band,
     channel: Channel,
-    fields: Fields,
-    tuning: float = 0.0,
-    follows: bool = False,
-    goes_on: bool = False,
-) -> Burst:
-    """The burst's samples, and `fields` with its measurements. Pieces get no padding at a join."""
-    length, rate, step = place.end - place.start, fields["input_rate"], channel.decimation
+    pdw: Pdw,
+    joins: tuple[bool, bool] = (False, False),
+) -> tuple[Pdw, Samples]:
+    """The record with its measurements, and the burst's samples.
+
+    They have no padding at the start or the end where it `joins` another piece.
+    """
+    length, step, (follows, goes_on) = place.end - place.start, channel.decimation, joins
     pad = padding(band, length, channel)
     lead_in = 0 if follows else min(pad, place.start) // step
     after = place.end if goes_on else min(place.end + pad, len(window))
-    origin = fields["start_offset"] - place.start
-    samples = cut(window, place.start - lead_in * step, after, channel, origin)
+    samples = cut(window, place.start - lead_in * step, after, channel, pdw.start - place.start)
 
     noise = _noise_in(band, place)
     level = band.energy * noise / length
-    measured = {
-        "center_frequency": tuning + channel.center * rate,
-        "bandwidth": band.width * rate,
-        "snr_db": decibels(level / (place.noise_power or float(place.noise[0]))),
-        "pwr_db": decibels(level),
-        "noise_density": decibels(noise) - decibels(rate),
-        "sample_rate": rate / step,
-        "lead_in": lead_in,
-    }
-    return Burst(fields | measured | ({PIECE: True} if follows or goes_on else {}), samples)
+    measured = replace(
+        pdw,
+        center=channel.center,
+        bandwidth=band.width,
+        power=level,
+        snr=level / (place.noise_power or float(place.noise[0])),
+        noise_density=noise,
+        decimation=step,
+        lead_in=lead_in,
+        is_piece=follows or goes_on,
+    )
+    return measured, samples
 
 
 def _noise_in(band: Band, place: Place) -> float:

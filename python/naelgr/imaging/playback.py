@@ -5,10 +5,9 @@ import math
 import numpy as np
 import soxr
 
-from ..burst import Burst
 from ..dsp import Floats, Samples, power
-from ..errors import InputError, in_range, positive
-from ..fields import PIECE
+from ..errors import InputError, in_range
+from .region import Region
 
 _LONGEST = 1 << 26  # samples out for one burst
 
@@ -21,18 +20,18 @@ class Playback:
         self.sample_rate = in_range("sample_rate", sample_rate, 0)
         self._normalize = bool(normalize)
         self._stream: soxr.ResampleStream | None = None
-        self._rate, self._gain, self._end = 0.0, np.float32(1), None
+        self._rate, self._gain, self._end = 0.0, np.float32(1), 0
 
-    def play(self, burst: Burst) -> tuple[Samples, float]:
+    def play(self, region: Region) -> tuple[Samples, float]:
         """The burst's samples and their rate. Those of an unfinished piece before it lead them."""
-        fields, held = burst.fields, np.empty(0, np.complex64)
-        if not (self._stream and fields.get(PIECE) and fields.get("start_offset") == self._end):
+        pdw, held = region.pdw, np.empty(0, np.complex64)
+        if not (self._stream and pdw.is_piece and pdw.start == self._end):
             held = self.flush()
-            self._begin(burst)
+            self._begin(region)
         assert self._stream is not None
-        self._end = fields.get("end_offset")
-        samples = _complex(self._stream.resample_chunk(_pairs(burst.samples * self._gain)))
-        tail = held[:0] if fields.get(PIECE) else self.flush()
+        self._end = pdw.end
+        samples = _complex(self._stream.resample_chunk(_pairs(region.samples * self._gain)))
+        tail = held[:0] if pdw.is_piece else self.flush()
         return np.concatenate([held, samples, tail]), self._rate
 
     def flush(self) -> Samples:
@@ -41,18 +40,16 @@ class Playback:
         nothing = np.empty(0, np.complex64)
         return _complex(stream.resample_chunk(_pairs(nothing), last=True)) if stream else nothing
 
-    def _begin(self, burst: Burst) -> None:
-        rate = positive("the PDU's sample_rate", burst.fields.get("sample_rate", 1.0))
-        symbol_rate = (burst.fields.get("parameters") or {}).get("symbol_rate", 0)
+    def _begin(self, region: Region) -> None:
+        pdw, rate = region.pdw, region.pdw.stream.rate / region.pdw.decimation
+        parameters = pdw.label.parameters if pdw.label else {}
+        symbol_rate = parameters.get("symbol_rate", 0) * pdw.stream.rate
         self._rate = self.sample_rate or self.samples_per_symbol * symbol_rate or rate
-        if len(burst.samples) * self._rate / rate > _LONGEST:
+        if len(region.samples) * self._rate / rate > _LONGEST:
             raise InputError(
                 f"at {self._rate:g} S/s the burst would have over {_LONGEST:,} samples"
             )
-        if "pwr_db" in burst.fields:
-            level = 10 ** (burst.fields["pwr_db"] / 10)
-        else:
-            level = float(power(burst.samples[int(burst.fields.get("lead_in", 0)) :]).mean())
+        level = pdw.power or float(power(region.samples[pdw.lead_in :]).mean())
         self._gain = np.float32(1 / math.sqrt(level) if self._normalize and level else 1)
         self._stream = soxr.ResampleStream(rate, self._rate, 2)
 

@@ -1,19 +1,20 @@
-"""Make a `Burst` of a window that holds one, where no tagger has been before."""
+"""Make a `Region` of a window that holds a burst, where no tagger has been before."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..burst import Burst
 from ..detection.events import LONGEST_BURST
 from ..dsp import Samples, largest, power
-from ..errors import InputError, in_range, positive
+from ..errors import InputError, in_range
 from ..fourier import analytic
 from ..measurement.locate import locate
+from ..pdw import Pdw, Stream
 from .cutout import channel_for
 from .image import ImageRecipe, band_and_image
-from .imager import cut_burst
+from .imager import cut_out
+from .region import Region
 
 LONGEST_WINDOW = 4 * LONGEST_BURST
 WHOLE_BAND, UPPER_HALF = (-0.5, 0.5), (0.0, 0.5)
@@ -38,20 +39,21 @@ def checked_samples(samples: ArrayLike) -> Samples:
     return window
 
 
-def burst_in_window(
+def region_in_window(
     window: Samples,
-    sample_rate: float,
+    stream: Stream,
     recipe: ImageRecipe,
     offset: float | None = None,
     guard_band: tuple[float, float] = WHOLE_BAND,
     one_sided: bool = False,
-) -> Burst:
-    """Find, measure, cut out and image the burst. Its offsets and times count from the window's.
+) -> Region:
+    """Find, measure, cut out and image the burst. The window starts at the stream's `offset`.
 
-    `offset` is its centre in Hz, if known; `guard_band` the band to look in, in cycles a sample.
+    The argument `offset` is the burst's centre in Hz from the tuning, if known.
+    `guard_band` is the band to look in, in cycles a sample.
     `one_sided` samples were real, and hold nothing below 0 Hz.
     """
-    rate = positive("sample_rate", sample_rate)
+    rate = stream.rate
     center = None if offset is None else in_range("offset", offset, -rate / 2, rate / 2) / rate
     place = locate(
         window,
@@ -60,14 +62,6 @@ def burst_in_window(
         one_sided,
     )
     band, image = band_and_image(window, place, recipe)
-    fields = {
-        "start_offset": place.start,
-        "end_offset": place.end,
-        "start_time": place.start / rate,
-        "duration": (place.end - place.start) / rate,
-        "input_rate": rate,
-        "cut_short": False,
-    }
-    burst = cut_burst(window, place, band, channel_for(band, place), fields)
-    burst.image, burst.center_known = image, offset is not None
-    return burst
+    pdw = Pdw(stream, stream.offset + place.start, place.end - place.start)
+    pdw, samples = cut_out(window, place, band, channel_for(band, place), pdw)
+    return Region(pdw, samples, image, center_known=offset is not None)

@@ -10,10 +10,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 from numpy.typing import NDArray
 
-from ..burst import Fields
 from ..dsp import Floats
 from ..imaging.image import ImageRecipe, image_extent
-from ..imaging.window import burst_in_window
+from ..imaging.window import region_in_window
+from ..pdw import Stream
+from ..recordings.fields import Fields
 from ..recordings.recording import Annotation, Recording
 
 _COLUMNS, _BINS, _MOST_FRAMES = 1100, 256, 64  # the last in each column
@@ -133,9 +134,13 @@ def _distribution(
     guard_band = Annotation(start, end, middle - reach, middle + reach).guard_band(capture)
     assert guard_band is not None
     samples = np.nan_to_num(recording.read(start, end), posinf=0, neginf=0)
-    found = burst_in_window(
-        samples, capture.sample_rate, _EXAMPLE, None, guard_band, recording.one_sided
+    found = region_in_window(
+        samples,
+        Stream(capture.sample_rate, capture.frequency),
+        _EXAMPLE,
+        None,
+        guard_band,
+        recording.one_sided,
     )
-    seconds, low, high = image_extent(found.fields, _EXAMPLE)
     assert found.image is not None
-    return found.image, (seconds, low + capture.frequency, high + capture.frequency)
+    return found.image, image_extent(found.pdw, _EXAMPLE)

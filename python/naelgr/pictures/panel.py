@@ -10,9 +10,9 @@ from PyQt5 import QtCore, QtWidgets  # before pyqtgraph, which takes the Qt that
 # isort: split
 import pyqtgraph
 
-from ..burst import Fields
 from ..dsp import Floats
 from ..recordings.emitters import COLUMNS, table_row
+from ..recordings.fields import Fields
 from ..recordings.logs import readable_line
 
 _GATE_NOTES: dict[object, str] = {

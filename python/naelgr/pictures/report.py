@@ -11,9 +11,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .. import __version__
-from ..burst import Fields
 from ..errors import InputError
 from ..recordings.emitters import COLUMNS, table_row
+from ..recordings.fields import Fields
 from ..recordings.logs import readable_line
 from ..recordings.recording import Recording
 from . import figures

@@ -1,1 +1,1 @@
-"""Name a burst: the ensemble's decision, and the whole chain without GNU Radio."""
+"""From the networks and the fits to a label and its probability."""

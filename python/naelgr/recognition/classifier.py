@@ -3,21 +3,24 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..burst import Burst, Fields
 from ..dsp import Floats, softmax
 from ..errors import one_of
+from ..families.registry import registry
+from ..imaging.region import Region
 from ..networks.model_file import SHIPPED_SCFNET, ModelPath, model_path, read_card
-from ..networks.runtime import Opinion, open_runtime
+from ..networks.opinion import Opinion
+from ..networks.runtime import open_runtime
+from ..pdw import Pdw
 from .comms import CommsClassifier, is_unnamed
 from .evidence import weigh
-from .measurements import baseband_of, fitted_fields
+from .sharpening import baseband_of, labelled
 
 MODES = ("adaptive", "never", "always")
-LEAST_TRUST = 0.97  # of NAN: a wrong label costs more than the deep branch does
+TRUST_THRESHOLD = 0.97  # of NAN: a wrong label costs more than the deep branch does
 
 
 class Classifier:
-    """Labels imaged bursts. `comms`, if given, takes those that are not radar."""
+    """Labels imaged regions. `comms`, if given, takes the signals that are not radar."""
 
     def __init__(
         self,
@@ -30,48 +33,52 @@ class Classifier:
         self.set_mode(mode)
         self.runtime = open_runtime(model, device)
         self.comms = comms
+        # A model leaves out the labels that its recipe did. Newer families are always fitted.
+        trained = {*self.card.classes, *read_card().classes}
+        self._untrained = [label for label in registry().radar if label not in trained]
 
     def set_mode(self, mode: str) -> None:
         """Choose when ARN runs: when NAN says so (`adaptive`), `never` or `always`."""
         self.mode = one_of("mode", mode, MODES)
 
-    def label(self, bursts: Sequence[Burst]) -> list[Fields]:
-        """The fields that name each burst."""
-        opinions = self.runtime.propose([b.image for b in bursts if b.image is not None])
+    def signals_in(self, region: Region) -> list[Pdw]:
+        """The labelled record of each signal in the region, the strongest first."""
+        return self.label([region])[0]
+
+    def label(self, regions: Sequence[Region]) -> list[list[Pdw]]:
+        """The same for a batch of regions, which the networks take together."""
+        opinions = self.runtime.propose([r.image for r in regions if r.image is not None])
         doubted = [n for n, opinion in enumerate(opinions) if self.distrusts(opinion)]
         refined = dict(
             zip(doubted, self.runtime.refine([opinions[n] for n in doubted]), strict=True)
         )
         return [
-            self.with_comms(burst, self.decide(burst, opinion, refined.get(n)))
-            for n, (burst, opinion) in enumerate(zip(bursts, opinions, strict=True))
+            self.with_comms(region, self.decide(region, opinion, refined.get(n)))
+            for n, (region, opinion) in enumerate(zip(regions, opinions, strict=True))
         ]
 
-    def with_comms(self, burst: Burst, label: Fields) -> Fields:
-        """The radar stage's label, or the next stage's where it has a better one."""
-        if not (self.comms and is_unnamed(label)):
-            return label
-        return label | self.comms.label([burst.labelled(label)])[0]
+    def with_comms(self, region: Region, signal: Pdw) -> list[Pdw]:
+        """The radar stage's signal, or the next stage's where it has a better label."""
+        if self.comms and is_unnamed(signal):
+            return self.comms.signals_in(region.around(signal))
+        return [signal]
 
     def distrusts(self, opinion: Opinion) -> bool:
         """Whether ARN is to run."""
-        return self.mode == "always" or (self.mode == "adaptive" and opinion.trust < LEAST_TRUST)
+        return self.mode == "always" or (
+            self.mode == "adaptive" and opinion.trust < TRUST_THRESHOLD
+        )
 
     def shares(self, opinion: Opinion, arn_scores: Floats | None) -> dict[str, float]:
         """The networks' probability for each class."""
         scores = opinion.scores if arn_scores is None else (opinion.scores + arn_scores) / 2
         return dict(zip(self.card.classes, softmax(scores).tolist(), strict=True))
 
-    def decide(self, burst: Burst, opinion: Opinion, arn_scores: Floats | None) -> Fields:
-        """Fit waveforms to the burst: PRN's class and its twins, or all that ARN leaves open."""
-        baseband = baseband_of(burst)
-        verdict = weigh(baseband, self.shares(opinion, arn_scores), trusted=arn_scores is None)
-        return {
-            "modulation": verdict.label,
-            "confidence": verdict.confidence,
-            "arn_ran": arn_scores is not None,
-            **fitted_fields(burst, baseband, verdict),
-        }
+    def decide(self, region: Region, opinion: Opinion, arn_scores: Floats | None) -> Pdw:
+        """Fit waveforms to the region: PRN's class and its twins, or all that ARN leaves open."""
+        baseband, arn_ran = baseband_of(region), arn_scores is not None
+        verdict = weigh(baseband, self.shares(opinion, arn_scores), not arn_ran, self._untrained)
+        return labelled(region.pdw, baseband, verdict, arn_ran)
 
 
 class Stages(NamedTuple):

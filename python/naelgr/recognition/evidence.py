@@ -1,91 +1,104 @@
 """Weigh the networks' scores and the waveform fits into one label and one probability."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..fitting.frame import Baseband, Fit, Frame
-from ..fitting.period import fold, tone_modulated_energy
-from ..fitting.search import TWINS, fit_classes
-from ..labels import RADAR_LABELS, UNKNOWN
+from ..families.cw import CW
+from ..families.registry import registry
+from ..families.waveform import Fit
+from ..fitting.frame import Baseband, Frame
+from ..fitting.patterns import LinePatterns
+from ..fitting.period import LEAST_ENERGY, fold, tone_modulated_energy
+from ..pdw import UNKNOWN
 
-_PLAUSIBLE = 3e-4  # the networks' probability above which a class is fitted
-_PLAUSIBLE_IF_COSTLY = {"NLFM": 0.02, "TriLFM": 0.02}
+# The networks' probability above which a label is fitted: if NAN distrusts them, if it trusts
+# them, and if the fit is a costly one.
+_PLAUSIBLE, _PLAUSIBLE_IF_TRUSTED, _PLAUSIBLE_IF_COSTLY = 3e-4, 3e-3, 0.02
 _WELL_EXPLAINED = 0.8  # of a burst's energy; with less, the search widens
 _WORTH_WIDENING = 120.0  # noise densities: in less energy, what is left over cannot be judged
-# Nats that each class's Occam factor is out by, from a logistic fit to simulated pulses.
-_CORRECTIONS = {
-    "LFM": -1.0,
-    "TriLFM": -1.5,
-    "Costas": -1.1,
-    "Barker": -0.6,
-    "CW": -0.6,
-    "Frank": 2.0,
-    "P2": 0.8,
-    "P3": 2.2,
-    "P4": 0.6,
-    "T2": -0.6,
-    "T3": -1.3,
-    "T4": -1.0,
-}
-_FIT_WEIGHT = 0.85  # from the same fit: a best match overstates its class a little
+_GAINED_BY_CHANCE = 0.03  # of the energy: what a wider search finds when there is no more to find
+FIT_WEIGHT = 0.85  # a best match overstates its label a little. `naelgr calibrate` fits it
 _NETWORK_WEIGHT = 0.3  # the image and the fit see the same noise, so their evidence overlaps
-_NOTHING_THERE = 1.3  # log odds of an empty window against one class
+_NEVER = 1e-4  # the least that the networks' odds on a label are taken for
+_NOTHING_THERE = 1.3  # log odds of an empty window against one label
 _FOREIGN = -9.0  # and of a signal that is not radar, with the Occam factor of its band
 _DISTORTIONS = 60.0  # independent ways in which a channel or a convention bends a waveform
-_HOP_FREEDOM = 1.2  # free hops absorb such bends, so what they still leave counts for more
 _PHASE_NOISE = 7e-7  # of the energy a sample that a real oscillator takes from any fit
+
+# Shares of a burst's energy. Some waveform matches a part of any signal by chance: from the first
+# share in one of many cells, to the second in one of few.
+_BY_CHANCE = 0.45, 0.62
+_IF_NETWORKS_OBJECT = 0.25  # more that is needed where they are sure of `unknown`
+# Of its energy in the whole band. Keyed and narrowly modulated signals leave much in a carrier.
+_OF_THE_WHOLE, _OF_THE_WHOLE_IF_CW = 0.4, 0.74
+# Of one period: what a waveform must explain, by how much it must beat a carrier modulated by one
+# tone, and what shows that the burst is such a carrier.
+_OF_A_PERIOD, _OVER_A_TONE, _IS_A_TONE = 0.7, 0.05, 0.85
+_TONE_CONFIDENCE = 0.95
 
 
 class Verdict(NamedTuple):
-    """A label, with the fit behind it and the frame of that fit."""
+    """A label, with the fit behind it."""
 
     label: str
     confidence: float
     fit: Fit | None = None
-    frame: Frame | None = None
-    period: float | None = None  # in the baseband's samples
+    energy: float = 0.0  # that the fit had to explain, in noise densities
+    period: float | None = None  # in input samples
 
 
-def weigh(baseband: Baseband, shares: Mapping[str, float], trusted: bool) -> Verdict:
-    """Fit the classes that the networks leave plausible, and more if those explain too little."""
+def fit_labels(frame: Frame, labels: Sequence[str], thorough: bool = False) -> list[Fit]:
+    """The best waveform of each label that has one. `thorough` tries every chirp rate."""
+    families = [registry().radar[label] for label in labels]
+    lines = LinePatterns(frame, thorough, max((each.steepest for each in families), default=1.0))
+    fits = (each.fit(label, frame, lines) for label, each in zip(labels, families, strict=True))
+    return [fit for fit in fits if fit]
+
+
+def weigh(
+    baseband: Baseband, shares: Mapping[str, float], trusted: bool, untrained: Sequence[str] = ()
+) -> Verdict:
+    """Fit the labels that the networks leave plausible, and more if those explain too little.
+
+    The `untrained` labels are those that the networks cannot propose, so they are always fitted.
+    """
     if baseband.end - baseband.start < 2 or not baseband.samples.any():
         return Verdict(UNKNOWN, 1.0)
-    guess = max(shares, key=shares.__getitem__)
-    if guess not in (*RADAR_LABELS, UNKNOWN):  # a class from fine-tuning, which has no waveform
+    guess, radar = max(shares, key=shares.__getitem__), registry().radar
+    if guess not in radar and guess != UNKNOWN:  # a class from fine-tuning, which has no waveform
         return Verdict(guess, shares[guess])
+    shares = {**shares, **dict.fromkeys(untrained, 1 / len(shares))}
     frame = Frame(baseband)
-    known = [label for label in RADAR_LABELS if label in shares]
+    known = [label for label in radar if label in shares]
     plainly_foreign = trusted and guess == UNKNOWN and frame.least_energy > _WORTH_WIDENING
-    fits = (
-        []
-        if plainly_foreign
-        else fit_classes(frame, _shortlist(shares, known, trusted and guess != UNKNOWN))
-    )
-    if _explained(fits, frame) < _WELL_EXPLAINED and frame.least_energy > 40:
-        if folded := fold(frame):
-            verdict = _repeated(*folded, frame, known, _explained(fits, frame))
-            if verdict:
-                return verdict
-        if not plainly_foreign and frame.least_energy > _WORTH_WIDENING:
+    likely = _shortlist(shares, known, trusted and guess != UNKNOWN)
+    fits = fit_labels(frame, untrained if plainly_foreign else likely)
+    explained = _explained(fits, frame)
+    if explained < _WELL_EXPLAINED and frame.least_energy > LEAST_ENERGY:
+        if (folded := fold(frame)) and (verdict := _repeated(*folded, known, explained)):
+            return verdict
+        if plainly_foreign:
+            return Verdict(UNKNOWN, shares[UNKNOWN])
+        if frame.least_energy > _WORTH_WIDENING:
             wider = Frame(baseband, doubtful=True)
-            more = fit_classes(wider, known, thorough=True)
-            if _explained(more, frame) > _explained(fits, frame) + 0.03:
+            more = fit_labels(wider, known, thorough=True)
+            if _explained(more, frame) > explained + _GAINED_BY_CHANCE:
                 frame, fits = wider, more
-    if plainly_foreign:
-        return Verdict(UNKNOWN, shares[UNKNOWN])
     return _decide(frame, fits, shares)
 
 
 def _shortlist(shares: Mapping[str, float], known: list[str], trusted: bool) -> list[str]:
-    least = 10 * _PLAUSIBLE if trusted else _PLAUSIBLE
-    likely = {label for label in known if shares[label] > _PLAUSIBLE_IF_COSTLY.get(label, least)}
-    likely.update(*(TWINS.get(label, ()) for label in tuple(likely)))
+    radar, threshold = registry().radar, _PLAUSIBLE_IF_TRUSTED if trusted else _PLAUSIBLE
+    likely = set[str]()
+    for label in known:
+        if shares[label] > (_PLAUSIBLE_IF_COSTLY if radar[label].is_costly else threshold):
+            likely.update((label, *radar[label].twins.get(label, ())))
     return [label for label in known if label in likely]
 
 
 def _explained(fits: list[Fit], frame: Frame) -> float:
-    most = max((fit.energy for fit in fits), default=0.0)
+    most = max((fit.match.energy for fit in fits), default=0.0)
     return most / max(frame.least_energy * _coherence(frame), 1e-9)
 
 
@@ -93,71 +106,75 @@ def _coherence(frame: Frame) -> float:
     return math.exp(-_PHASE_NOISE * frame.length * frame.prior.input_samples)
 
 
-def _repeated(
-    folded: Baseband, period: float, whole: Frame, known: list[str], to_beat: float
-) -> Verdict | None:
+def _repeated(folded: Baseband, period: float, known: list[str], to_beat: float) -> Verdict | None:
     """The networks saw many periods at once, so they have no say on one."""
     frame = Frame(folded)
-    fits = fit_classes(frame, [label for label in known if label != "CW"], thorough=True)
+    fits = fit_labels(frame, [label for label in known if label != CW], thorough=True)
     # A carrier modulated by one tone repeats too, and is much like a triangular sweep.
     tone = tone_modulated_energy(frame) / max(frame.least_energy, 1e-9)
-    if _explained(fits, frame) < max(to_beat, tone + 0.05, 0.7):
-        return Verdict(UNKNOWN, 0.95) if tone > 0.85 else None
+    if _explained(fits, frame) < max(to_beat, tone + _OVER_A_TONE, _OF_A_PERIOD):
+        return Verdict(UNKNOWN, _TONE_CONFIDENCE) if tone > _IS_A_TONE else None
     verdict = _decide(frame, fits, dict.fromkeys(known, 1 / len(known)))
-    return verdict._replace(period=period * whole.size) if verdict.fit else None
+    return verdict._replace(period=period) if verdict.fit else None
+
+
+def best_of_each(fits: list[Fit]) -> dict[str, Fit]:
+    """By label. One family's search may find a waveform of another's."""
+    return {fit.waveform.label: fit for fit in sorted(fits, key=lambda fit: fit.match.evidence)}
 
 
 def _decide(frame: Frame, fits: list[Fit], shares: Mapping[str, float]) -> Verdict:
-    """First whether the burst is radar at all, then which class it is."""
-    best_fits = {fit.label: fit for fit in sorted(fits, key=lambda fit: fit.evidence)}
-    odds = [_odds(fit, shares) for fit in best_fits.values()]
-    foreign = _foreign_odds(frame, list(best_fits.values()), shares)
+    """First whether the burst is radar at all, then which label it has."""
+    best = best_of_each(fits)
+    odds = [_odds(fit, shares) for fit in best.values()]
+    foreign = _foreign_odds(frame, best, shares)
     *radar, unknown, nothing = _normalised([*odds, foreign, _NOTHING_THERE])
 
     # Where nothing stands out there may yet be a pulse, and the networks' guess stands.
     weights = {label: 0.5 * nothing * share for label, share in shares.items()} | {UNKNOWN: unknown}
-    for label, share in _among_classes(frame, best_fits, shares).items():
+    for label, share in _among_labels(frame, best, shares).items():
         weights[label] = weights.get(label, 0.0) + sum(radar) * share
     label = max(weights, key=weights.__getitem__)
-    return Verdict(label, min(weights[label], 1.0), best_fits.get(label), frame)
+    return Verdict(label, min(weights[label], 1.0), best.get(label), frame.energy)
 
 
 def _opinion(label: str, shares: Mapping[str, float]) -> float:
-    return math.log(len(shares) * shares.get(label, 0.0) + 1e-4)
+    return math.log(len(shares) * shares.get(label, 0.0) + _NEVER)
 
 
 def _odds(fit: Fit, shares: Mapping[str, float]) -> float:
-    evidence = fit.evidence + _CORRECTIONS.get(fit.label, 0.0)
-    return _FIT_WEIGHT * evidence + _NETWORK_WEIGHT * _opinion(fit.label, shares)
+    label = fit.waveform.label
+    evidence = fit.match.evidence + registry().radar[label].corrections.get(label, 0.0)
+    return FIT_WEIGHT * evidence + _NETWORK_WEIGHT * _opinion(label, shares)
 
 
-def _foreign_odds(frame: Frame, fits: list[Fit], shares: Mapping[str, float]) -> float:
-    """Any waveform explains a part of any signal, so a radar class has to explain more."""
-    # The fewer cells a signal has, the more of it some waveform matches by chance.
-    by_chance = min(max(0.3 + 14 / (frame.bandwidth * frame.length), 0.45), 0.62)
-    needed = (by_chance + 0.25 * shares.get(UNKNOWN, 0.0)) * frame.least_energy
-    is_carrier = fits and max(fits, key=lambda fit: fit.evidence).label == "CW"
-    # Keyed and narrowly modulated signals leave much in a carrier, and the rest far from it.
-    needed = max(needed, (0.74 if is_carrier else 0.4) * frame.least_total)
+def _foreign_odds(frame: Frame, fits: Mapping[str, Fit], shares: Mapping[str, float]) -> float:
+    """Any waveform explains a part of any signal, so a radar label has to explain more."""
+    by_chance = min(max(0.3 + 14 / (frame.bandwidth * frame.length), _BY_CHANCE[0]), _BY_CHANCE[1])
+    needed = (by_chance + _IF_NETWORKS_OBJECT * shares.get(UNKNOWN, 0.0)) * frame.least_energy
+    leader = max(fits, key=lambda label: fits[label].match.evidence, default=None)
+    needed = max(
+        needed, (_OF_THE_WHOLE_IF_CW if leader == CW else _OF_THE_WHOLE) * frame.least_total
+    )
     evidence = min(
         max(frame.energy_evidence, 0.9 * frame.least_total - frame.bandwidth),
         needed * _coherence(frame),
     )
     opinion = _NETWORK_WEIGHT * _opinion(UNKNOWN, shares)
-    return _FIT_WEIGHT * frame.prior.trust * evidence + _FOREIGN + opinion
+    return FIT_WEIGHT * frame.prior.trust * evidence + _FOREIGN + opinion
 
 
-def _among_classes(
+def _among_labels(
     frame: Frame, fits: Mapping[str, Fit], shares: Mapping[str, float]
 ) -> dict[str, float]:
     """What no waveform explains acts as noise: the more there is, the more the networks count."""
     if not fits:
         return {}
-    trust = frame.prior.trust
-    left = {label: max(frame.least_energy - fit.energy, 0.0) for label, fit in fits.items()}
+    trust, radar = frame.prior.trust, registry().radar
+    left = {label: max(frame.least_energy - fit.match.energy, 0.0) for label, fit in fits.items()}
     weight = 1 / (1 + trust * min(left.values()) / _DISTORTIONS)
     odds = [
-        weight * (_odds(fit, shares) - (label == "Costas") * _HOP_FREEDOM * trust * left[label])
+        weight * (_odds(fit, shares) - radar[label].freedom * trust * left[label])
         + (1 - weight) * _opinion(label, shares)
         for label, fit in fits.items()
     ]

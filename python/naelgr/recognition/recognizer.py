@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..imaging.window import burst_in_window, checked_samples
+from ..errors import positive
+from ..imaging.window import checked_samples, region_in_window
 from ..networks.model_file import ModelPath
+from ..pdw import Stream
+from ..recordings.fields import to_fields
 from .classifier import Stages
 
 
@@ -64,12 +67,12 @@ class Recognizer:
         `invert_spectrum` undoes a receiver that swaps I and Q, before anything else is done.
         """
         window = checked_samples(samples)
-        burst = burst_in_window(
+        region = region_in_window(
             window.conj() if invert_spectrum else window,
-            sample_rate,
+            Stream(positive("sample_rate", sample_rate)),
             self._classifier.card.image,
             offset,
             one_sided=not (np.iscomplexobj(samples) or invert_spectrum),
         )
-        record = burst.fields | self._classifier.label([burst])[0]
+        record = to_fields(self._classifier.signals_in(region)[0])
         return Recognition(*(record[name] for name in _NAMES))

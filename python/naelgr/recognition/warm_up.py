@@ -6,21 +6,22 @@ import gc
 import numpy as np
 
 from ..buffer import SlidingBuffer
-from ..burst import Burst
 from ..detection.tagger import Ended, Tagger
 from ..dsp import Samples, shift
+from ..families.lfm import Lfm
+from ..families.linear import Linear, random_symbols
+from ..families.registry import registry
 from ..imaging.image import ImageRecipe
 from ..imaging.imager import Imager
-from ..imaging.window import burst_in_window
-from ..labels import RADAR_LABELS
+from ..imaging.region import Region
+from ..imaging.window import region_in_window
+from ..pdw import Pdw, Stream
 from ..simulation import channel
-from ..simulation.comms import modulated, random_symbols
-from ..simulation.pulses import paper_pulse, swept
-from ..symbols.likelihood import fill_tables
+from ..simulation.pulses import paper_pulse
 from .classifier import Classifier
 from .comms import CommsClassifier
 from .evidence import weigh
-from .measurements import baseband_of
+from .sharpening import baseband_of
 
 
 @functools.cache
@@ -28,10 +29,10 @@ def _samples() -> Samples:
     """A DC offset, a spur, pulses that lift the whole band, and some barely to be heard."""
     samples = channel.noise(np.random.default_rng(0), 120_000) + np.complex64(1)
     samples += shift(np.ones_like(samples), 0.3)
-    samples[20_000:22_000] += 100 * swept("LFM", 2000, 100).samples()
-    samples[24_000:26_000] += 100 * swept("LFM", 2000, 100).samples()
+    samples[20_000:22_000] += 100 * Lfm("LFM", 2000, 100).samples()
+    samples[24_000:26_000] += 100 * Lfm("LFM", 2000, 100).samples()
     for start in range(40_000, 110_000, 9000):
-        samples[start : start + 1000] += 0.27 * shift(swept("LFM", 1000, 100).samples(), -0.2)
+        samples[start : start + 1000] += 0.27 * shift(Lfm("LFM", 1000, 100).samples(), -0.2)
     return samples
 
 
@@ -48,14 +49,14 @@ def warm_up_imaging(recipe: ImageRecipe) -> None:
     history = SlidingBuffer(np.complex64)
     history.extend(len(_samples()))[:] = _samples()
     for mark in warm_up_detection():
-        Imager(recipe).burst(history, mark, mark.offset)
+        Imager(recipe).region(history, mark, mark.offset)
 
 
 def warm_up_classifier(classifier: Classifier) -> None:
     """Ready the networks and the waveform fit."""
-    burst = burst_in_window(_samples()[19_900:22_100], 1.0, classifier.card.image)
-    assert burst.image is not None
-    classifier.runtime.refine(classifier.runtime.propose([burst.image]))
+    region = region_in_window(_samples()[19_900:22_100], Stream(), classifier.card.image)
+    assert region.image is not None
+    classifier.runtime.refine(classifier.runtime.propose([region.image]))
     _warm_up_fit()
     if classifier.comms:
         warm_up_comms(classifier.comms)
@@ -64,16 +65,21 @@ def warm_up_classifier(classifier: Classifier) -> None:
 @functools.cache
 def _warm_up_fit() -> None:
     rng = np.random.default_rng(0)
-    undecided = dict.fromkeys(RADAR_LABELS, 1 / len(RADAR_LABELS))
-    for label, periods in (*((label, 1) for label in RADAR_LABELS), ("NLFM", 3)):
+    labels = registry().radar
+    undecided = dict.fromkeys(labels, 1 / len(labels))
+    for label, periods in (*((label, 1) for label in labels), ("NLFM", 3)):
         window = channel.in_noise(paper_pulse(label, rng).samples(periods), rng, 0.0, 50, 50)
-        weigh(baseband_of(burst_in_window(window, 1.0, ImageRecipe())), undecided, trusted=False)
+        weigh(
+            baseband_of(region_in_window(window, Stream(), ImageRecipe())), undecided, trusted=False
+        )
     gc.collect()  # all that numba has loaded would else be looked over in the first second
 
 
 def warm_up_comms(classifier: CommsClassifier) -> None:
     """Ready symbol recovery, the likelihood test and SCFNet."""
     rng = np.random.default_rng(0)
-    samples = channel.in_noise(modulated(random_symbols("QPSK", rng, 600), 4, 0.3), rng, 10, 0, 0)
-    classifier.label([Burst({"sample_rate": 1.0}, samples)])
-    fill_tables()
+    burst = Linear.of("QPSK", random_symbols("QPSK", rng, 600), 4, 0.3).samples()
+    samples = channel.in_noise(burst, rng, 10, 0, 0)
+    classifier.signals_in(Region(Pdw(Stream(), decimation=1), samples))
+    for family in set(registry().keyed.values()):
+        family.prepare()

@@ -10,9 +10,10 @@ from typing import Any
 import sigmf
 
 from .. import __version__
-from ..burst import Burst, Fields
+from ..dsp import Samples
 from ..errors import InputError
 from ..files import replacing
+from .fields import Fields
 from .logs import record
 from .recording import Capture, Recording
 from .sigmf_files import DATA, META
@@ -161,13 +162,13 @@ def _capture(capture: Capture, first_index: int, entries: dict[int, Any]) -> dic
     return entry | ({"core:datetime": _datetime(*capture.time)} if capture.has_time else {})
 
 
-def keep_samples(folder: Path, number: int, burst: Burst) -> Path:
+def keep_samples(folder: Path, number: int, fields: Fields, samples: Samples) -> Path:
     """Store a burst as a SigMF recording of its own, and return the meta file."""
-    fields, rate = burst.fields, burst.fields["sample_rate"]
+    rate = fields["sample_rate"]
     meta = folder / f"{number:08d}{META}"
     with meta.with_suffix(DATA).open("xb") as file:
-        file.write(burst.samples.tobytes())
-    count = min(round(fields["duration"] * rate), len(burst.samples) - fields["lead_in"])
+        file.write(samples.tobytes())
+    count = min(round(fields["duration"] * rate), len(samples) - fields["lead_in"])
     metadata = {
         "global": _header("cf32_le", rate),
         "captures": [{"core:sample_start": 0, "core:frequency": fields["center_frequency"]}],

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..burst import Fields
 from ..errors import InputError
 from ..files import replacing
 from ..units import megahertz, with_prefix
+from .fields import Fields
 
 COLUMNS = (
     "Emitter",

@@ -9,18 +9,11 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from ..burst import Fields
 from ..errors import InputError
-from ..fields import PDU_ONLY, RECORD_FIELDS
-from ..units import megahertz, with_prefix
+from ..families.registry import registry
+from ..units import NO_UNIT, megahertz, with_prefix
+from .fields import PDU_ONLY, RECORD_FIELDS, Fields
 
-_PARAMETER_UNITS = {
-    "sweep": "Hz",
-    "chip_rate": "Hz",
-    "hop_spacing": "Hz",
-    "period": "s",
-    "symbol_rate": "Bd",
-}
 _MEASURES: dict[str, Callable[[float], str]] = {
     "center_frequency": lambda value: f"{megahertz(value):>16} ",
     "bandwidth": lambda value: f"{with_prefix(value, 'Hz'):>9} wide ",
@@ -62,9 +55,7 @@ def _clock(time: float) -> str:
 
 
 def _shown(name: str, value: Any) -> str:
-    if name in _PARAMETER_UNITS:
-        return with_prefix(value, _PARAMETER_UNITS[name]).replace(" ", "")
-    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return registry().units.get(name, NO_UNIT).show(value)
 
 
 class LineLog:

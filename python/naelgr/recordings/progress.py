@@ -1,13 +1,13 @@
 """Keep each finished recording's records, so that a rerun can skip it."""
 
 import hashlib
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ..burst import Fields
+import msgspec
+
 from ..files import replacing
-from .logs import json_line
+from ..pdw import Pdw
 from .recording import Recording
 
 
@@ -23,7 +23,7 @@ class Progress:
 
     def __init__(self, outputs: Sequence[Path], settings: object) -> None:
         self.folder = outputs[0].with_name(f".{outputs[0].name}.progress")
-        self._settings = settings
+        self._settings = settings, Pdw.__struct_fields__
         self._marks = {path: self.folder / f"{_digest(path.resolve())}.output" for path in outputs}
 
     def _file(self, recording: Recording) -> Path:
@@ -50,15 +50,15 @@ class Progress:
         """Whether the recording, as it is now, was finished with these settings."""
         return self._file(recording).exists()
 
-    def read(self, recording: Recording) -> Iterator[Fields]:
+    def read(self, recording: Recording) -> Iterator[Pdw]:
         """The records of a finished recording."""
         with self._file(recording).open("rb") as lines:
-            yield from map(json.loads, lines)
+            yield from map(msgspec.json.Decoder(Pdw).decode, lines)
 
-    def keeping(self, recording: Recording, records: Iterable[Fields]) -> Iterator[Fields]:
+    def keeping(self, recording: Recording, records: Iterable[Pdw]) -> Iterator[Pdw]:
         """Pass the records on. Once the last has passed, the recording counts as finished."""
         file = self._file(recording)
-        with replacing(file) as partial, partial.open("w", encoding="utf-8") as kept:
+        with replacing(file) as partial, partial.open("wb") as kept:
             for record in records:
-                print(json_line(record), file=kept)
+                kept.write(msgspec.json.encode(record) + b"\n")
                 yield record

@@ -3,20 +3,15 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..dsp import Samples, phasor, power, shift
+from ..chance import log_uniform
+from ..dsp import Samples, phasor, power, shift, unit_power
 from ..fourier import fast_size, filtered
-from .pulses import log_uniform
 
 
 def noise(rng: Generator, count: int, level: float = 1.0) -> Samples:
     """White noise of power `level`."""
     parts = rng.standard_normal(2 * count, dtype=np.float32) * np.float32(np.sqrt(level / 2))
     return parts.view(np.complex64)
-
-
-def unit_power(samples: Samples) -> Samples:
-    """The samples scaled to a mean power of 1."""
-    return samples / np.sqrt(power(samples).mean())
 
 
 def echoes(samples: Samples, rng: Generator, longest_delay: float, edge: float) -> Samples:

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..dsp import Floats, Samples, phasor
+from ..chance import pick
+from ..dsp import Floats, Samples, phasor, unit_power
 from ..fourier import fast_size, fft, filtered
-from .channel import noise, unit_power
-from .comms import modulated
-from .pulses import pick
+from ..symbols.shaping import modulated
+from .channel import noise
 
 FOREIGN_KINDS = ("noise", "FSK", "FM", "OFDM", "PSK", "QAM")
 

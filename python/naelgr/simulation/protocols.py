@@ -6,9 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from ..dsp import Samples, shift
-from ..labels import PAPER_LABELS
+from ..families.registry import PAPER_LABELS
+from ..families.waveform import Waveform
 from . import channel
-from .pulses import Pulse, paper_pulse
+from .pulses import paper_pulse
 
 
 class Sent(NamedTuple):
@@ -20,7 +21,7 @@ class Sent(NamedTuple):
     center: float
 
 
-def cued_window(pulse: Pulse, rng: Generator, snr_db: float, center: float = 0.0) -> Samples:
+def cued_window(pulse: Waveform, rng: Generator, snr_db: float, center: float = 0.0) -> Samples:
     """One pulse through the paper's channel, with noise for up to a tenth of it on each side."""
     samples = shift(channel.paper_channel(pulse.samples(), rng), center)
     before, after = (rng.uniform(0, 0.1, 2) * len(samples)).astype(int)
@@ -34,11 +35,10 @@ def stream(rng: Generator, count: int, snr_db: float) -> tuple[Samples, list[Sen
     for index in range(count):
         pulse = paper_pulse(PAPER_LABELS[index % len(PAPER_LABELS)], rng)
         center = rng.uniform(-0.2, 0.2)
-        part = channel.noise(rng, pulse.length + int(rng.integers(8000, 24_001)))
-        part[: pulse.length] += amplitude * shift(
-            channel.paper_channel(pulse.samples(), rng), center
-        )
+        part = channel.noise(rng, round(pulse.length) + int(rng.integers(8000, 24_001)))
+        received = shift(channel.paper_channel(pulse.samples(), rng), center)
+        part[: len(received)] += amplitude * received
         parts.append(part)
-        sent.append(Sent(pulse.label, offset, offset + pulse.length, center))
+        sent.append(Sent(pulse.label, offset, offset + len(received), center))
         offset += len(part)
     return np.concatenate(parts), sent

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..dsp import Samples, shift
 from ..errors import InputError, in_range, one_of
-from ..labels import RADAR_LABELS
+from ..families.registry import registry
 from . import channel
 from .protocols import Sent
 from .pulses import paper_pulse
@@ -18,7 +18,7 @@ class Scene:
 
     def __init__(
         self,
-        modulations: Sequence[str] = RADAR_LABELS,
+        modulations: Sequence[str],
         snr_db: float = 0.0,
         noise_db: float = -40.0,
         spacing: int = 16_000,
@@ -29,7 +29,7 @@ class Scene:
         )
         if not len(names):
             raise InputError("modulations must name at least one waveform")
-        self._labels = [one_of("a modulation", name, RADAR_LABELS) for name in names]
+        self._labels = [one_of("a modulation", name, tuple(registry().radar)) for name in names]
         self._seed = int(in_range("seed", seed, 0))
         self.set_snr_db(snr_db)
         self.set_noise_db(noise_db)

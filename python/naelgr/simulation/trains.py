@@ -5,16 +5,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from ..chance import pick
 from ..dsp import Floats, Samples, shift
-from ..labels import PAPER_LABELS
+from ..families.registry import PAPER_LABELS
+from ..families.waveform import Waveform
 from . import channel
-from .pulses import Pulse, paper_pulse, pick
+from .pulses import paper_pulse
 
 
-class Emitter(NamedTuple):
+class Radar(NamedTuple):
     """A radar. `intervals`, in samples, are taken in turn, each within `jitter` of itself."""
 
-    pulse: Pulse
+    pulse: Waveform
     center: float
     intervals: tuple[float, ...]
     jitter: float = 0.0
@@ -28,25 +30,25 @@ class Emitter(NamedTuple):
 
 
 def interleaved(
-    emitters: list[Emitter],
+    radars: list[Radar],
     rng: Generator,
     length: int,
     snr_db: float,
     missing: float,
     strays: float,
 ) -> tuple[Samples, list[tuple[int, int, int]]]:
-    """Unit noise with the trains in it, and each pulse's start, end and emitter; -1 for a stray."""
+    """Unit noise with the trains in it, and each pulse's start, end and radar; -1 for a stray."""
     samples, sent = channel.noise(rng, length), []
 
-    def add(pulse: Pulse, center: float, start: int, index: int) -> None:
+    def add(pulse: Waveform, center: float, start: int, index: int) -> None:
         received = shift(channel.paper_channel(pulse.samples(), rng), center)
-        samples[start : start + pulse.length] += np.float32(10 ** (snr_db / 20)) * received
-        sent.append((start, start + pulse.length, index))
+        samples[start : start + len(received)] += np.float32(10 ** (snr_db / 20)) * received
+        sent.append((start, start + len(received), index))
 
-    for index, emitter in enumerate(emitters):
-        for start in emitter.starts(rng, length):
+    for index, radar in enumerate(radars):
+        for start in radar.starts(rng, length):
             if rng.random() >= missing:
-                add(emitter.pulse, emitter.center, round(start), index)
+                add(radar.pulse, radar.center, round(start), index)
     for _ in range(round(strays * len(sent))):
         stray = paper_pulse(pick(rng, PAPER_LABELS), rng)
         add(stray, rng.uniform(-0.3, 0.3), int(rng.integers(length - 4000)), -1)

@@ -8,7 +8,7 @@ import numpy as np
 from ..compiling import compiled
 from ..dsp import Floats, Samples, power, running_sum, vertex
 from ..fourier import fast_size, fft, zoom
-from ..simulation.comms import root_raised_cosine
+from .shaping import root_raised_cosine
 from .spectrum import Occupancy, occupancy
 
 FEWEST_SYMBOLS = 48
@@ -30,11 +30,20 @@ class Symbols(NamedTuple):
     center: float  # cycles a sample
     noise_share: float  # of their power, going by the spectrum
     clarity: float  # of the clock's line
+    first: float  # the first symbol's instant, in samples
+    roll_off: float | None  # of the likeliest pulse; nothing for a rectangular one
+
+
+class _Sampled(NamedTuple):
+    scatter: float  # of the symbols' power
+    values: Samples
+    between: Samples
+    first: float  # in symbols
 
 
 def recover_symbols(samples: Samples, noise_density: float | None = None) -> Symbols | None:
     """The symbols of a linearly modulated burst; nothing if it shows no symbol clock."""
-    samples = _middle(samples, _MOST_SAMPLES)
+    whole, samples = len(samples), _middle(samples, _MOST_SAMPLES)
     if len(samples) < 2 * FEWEST_SYMBOLS:
         return None
     excerpt = _middle(samples, _FIRST_LOOK)
@@ -59,8 +68,8 @@ def recover_symbols(samples: Samples, noise_density: float | None = None) -> Sym
     span = len(samples) / size
     chance = 1 / math.sqrt(span * rate)
     sampled = {shape: _sampled(spectrum, frequency / rate, shape, rate, span) for shape in _FILTERS}
-    shape = min(sampled, key=lambda each: sampled[each][0] + _FILTERS[each] * chance)
-    _, values, between = sampled[shape]
+    shape = min(sampled, key=lambda each: sampled[each].scatter + _FILTERS[each] * chance)
+    _, values, between, first = sampled[shape]
     gain = np.float32(1 / math.sqrt(power(values).mean() + 1e-30))
     carrier_share = (
         float(power(fft(values * gain, fast_size(3 * len(values)))).max()) / len(values) ** 2
@@ -68,7 +77,10 @@ def recover_symbols(samples: Samples, noise_density: float | None = None) -> Sym
     noise_share = (
         band.noise / (band.noise + band.level) * (1 - carrier_share * (carrier_share > 0.2))
     )
-    return Symbols(values * gain, between * gain, rate / size, center / size, noise_share, clarity)
+    first = (whole - len(samples)) // 2 + first * size / rate
+    roll_off = {_RECTANGULAR: None, _FLAT: next(iter(_FILTERS))}.get(shape, shape)
+    measured = rate / size, center / size, noise_share, clarity, first, roll_off
+    return Symbols(values * gain, between * gain, *measured)
 
 
 def _middle(samples: Samples, count: int) -> Samples:
@@ -121,8 +133,8 @@ def _clearest(lines: Floats, first: int, last: int, reach: int) -> tuple[float, 
 
 def _sampled(
     spectrum: Samples, relative: Floats, shape: float, rate: float, span: float
-) -> tuple[float, Samples, Samples]:
-    """Through one filter: how scattered the symbols' power is, the symbols, and those between."""
+) -> _Sampled:
+    """The symbols through one filter."""
     if shape == _RECTANGULAR:
         response = np.sinc(relative)
     elif shape == _FLAT:  # for a transmitter that does all the shaping
@@ -136,7 +148,7 @@ def _sampled(
 
 
 @compiled
-def _at_the_clock(filtered: Samples, period: float, count: int) -> tuple[float, Samples, Samples]:
+def _at_the_clock(filtered: Samples, period: float, count: int) -> _Sampled:
     """The power peaks once a symbol. Its phase in each half gives the timing and trims the rate."""
     halves, length = np.zeros(2, np.complex128), min(int(count * period), filtered.size)
     mean = 0.0
@@ -157,7 +169,8 @@ def _at_the_clock(filtered: Samples, period: float, count: int) -> tuple[float, 
         for half in range(2):
             taken[half, n] = _cubic(filtered, (instant + half / 2) * period)
     powers = power(taken[0])
-    return float((powers * powers).mean() / (powers.mean() ** 2 + 1e-30)), taken[0], taken[1]
+    scatter = float((powers * powers).mean() / (powers.mean() ** 2 + 1e-30))
+    return _Sampled(scatter, taken[0], taken[1], 2 + middle - drift / 2)
 
 
 @compiled

@@ -1,18 +1,19 @@
 """Decide whether a burst is linearly keyed at all, and how likely each constellation is."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..dsp import Samples, phasor, power
 from ..fourier import fast_size, fft
-from ..labels import COMMS_LABELS
-from ..simulation.comms import SYMMETRY, constellation
 from .clock import Symbols, recover_symbols
-from .likelihood import Match, Observed
+from .likelihood import Constellation, Lock, Observed
 
-_NO_CHANCE = 0.04  # nats a symbol by which a class's radii may trail before it is left out
+# Nats, and nats a symbol, by which a class's radii may trail before it is left out.
+_TRAILING, _NO_CHANCE = 15.0, 0.04
+_RARE = 0.4  # of its fair share: a level used less than this is not one of the signal's
 _SURE_CLOCK = 18.0  # clarity below which the constellation has to make the case
 _NO_STRUCTURE = 8.0  # nats by which a plain ring or plain noise must win
 # OFDM's pilots and preamble can pass for a clock and a carrier. But then the symbols scatter more
@@ -25,7 +26,7 @@ class Keying(NamedTuple):
 
     symbols: Symbols
     evidence: dict[str, float]
-    best: Match
+    best: Lock
 
     @property
     def aligned(self) -> Samples:
@@ -38,33 +39,36 @@ class Keying(NamedTuple):
         return self.symbols.center + self.best.is_locked * self.best.frequency * self.symbols.rate
 
 
-def find_keying(samples: Samples, noise_density: float | None = None) -> Keying | None:
+def find_keying(
+    samples: Samples, constellations: Sequence[Constellation], noise_density: float | None = None
+) -> Keying | None:
     """Nothing for FSK, OFDM, noise, or a burst too weak to show its symbol clock."""
     symbols = recover_symbols(samples, noise_density)
     if symbols is None:
         return None
     observed = Observed(symbols.values, symbols.noise_share)
-    radial = {label: observed.radial(label)[0] for label in COMMS_LABELS}
-    least = max(radial.values()) - 15 - _NO_CHANCE * len(symbols.values)
-    matches = {label: observed.match(label) for label in COMMS_LABELS if radial[label] > least}
-    label = max(matches, key=lambda name: matches[name].evidence)
-    best = matches[label]
+    radial = {each: observed.radial(each)[0] for each in constellations}
+    threshold = max(radial.values()) - _TRAILING - _NO_CHANCE * len(symbols.values)
+    locks = {each: observed.lock(each) for each in constellations if radial[each] > threshold}
+    likeliest = max(locks, key=lambda each: locks[each].evidence)
+    best, has_carrier = locks[likeliest], likeliest.has_carrier
     benefit = min(symbols.clarity - _SURE_CLOCK, _NO_STRUCTURE)
-    if best.snr_db < observed.snr_db - _UNEXPLAINED_DB or (label != "4ASK" and _repeats(symbols)):
+    if best.snr_db < observed.snr_db - _UNEXPLAINED_DB or (not has_carrier and _repeats(symbols)):
         benefit = -_PLAIN_STRUCTURE
-    if observed.circular() > best.evidence + benefit or _has_memory(symbols, label, best):
+    if observed.circular() > best.evidence + benefit or _has_memory(symbols, likeliest, best):
         return None
     # With no carrier to show, the clock must be plain and the noise must be the reason.
-    if not best.is_locked and (benefit < 0 or best.snr_db < observed.snr_db - 4):
+    if not best.is_locked and (benefit < 0 or best.snr_db < observed.snr_db - _UNEXPLAINED_DB / 2):
         return None
-    keying = Keying(symbols, {name: match.evidence for name, match in matches.items()}, best)
-    return None if label == "4ASK" and _lacks_a_level(keying.aligned) else keying
+    keying = Keying(symbols, {each.label: lock.evidence for each, lock in locks.items()}, best)
+    return None if has_carrier and _lacks_a_level(keying.aligned, likeliest) else keying
 
 
-def _lacks_a_level(aligned: Samples) -> bool:
-    """On-off keying is nearer to 4ASK than to any other class, but uses only two levels."""
-    levels = np.rint(aligned.real / constellation("4ASK")[1].real).clip(0, 3).astype(int)
-    return bool(np.bincount(levels, minlength=4).min() < 0.1 * len(levels))
+def _lacks_a_level(aligned: Samples, ask: Constellation) -> bool:
+    """On-off keying is nearer to ASK than to any other class, but uses only two levels."""
+    count = len(ask.points)
+    levels = np.rint(aligned.real / ask.points[1].real).clip(0, count - 1).astype(int)
+    return bool(np.bincount(levels, minlength=count).min() < _RARE * len(levels) / count)
 
 
 def _repeats(symbols: Symbols) -> bool:
@@ -75,24 +79,24 @@ def _repeats(symbols: Symbols) -> bool:
     return bool(echoes[8:].max() > max(0.15, 3.6 / math.sqrt(len(symbols.values))) * echoes[0])
 
 
-def _has_memory(symbols: Symbols, label: str, match: Match) -> bool:
+def _has_memory(symbols: Symbols, constellation: Constellation, lock: Lock) -> bool:
     """Sampled once a symbol, FSK can draw a PSK constellation. But it moves on it by rule."""
     values, count = symbols.values, len(symbols.values)
-    signal = 1 / (1 + 10 ** (-match.snr_db / 10))
+    signal = 1 / (1 + 10 ** (-lock.snr_db / 10))
     chance = 3.5 / math.sqrt(count)
-    if label == "4ASK":  # one tone can pass for its carrier, but then the others pass for noise
-        return not match.is_locked or 1 - signal > max(1.9 * symbols.noise_share, 0.06)
+    if constellation.has_carrier:  # one tone can pass for it, but then the others pass for noise
+        return not lock.is_locked or 1 - signal > max(1.9 * symbols.noise_share, 0.06)
     if abs(np.vdot(values[:-1], values[1:])) / count > 0.25 * signal + chance:
         return True
     # A line at a lower power than the constellation's own symmetry.
     directions = phasor(np.angle(values))
     for order in (1, 2, 4):
-        if order < SYMMETRY[label]:
+        if order < constellation.symmetry:
             line = math.sqrt(power(fft(directions**order, fast_size(2 * count))).max()) / count
             if line > max(0.35 * signal ** (order * order / 2), 0.12) + chance:
                 return True
     # Between its symbols, PSK passes near zero and FSK does not.
-    return label.endswith("PSK") and _scatter(symbols.between) - _scatter(values) < (
+    return constellation.is_ring and _scatter(symbols.between) - _scatter(values) < (
         0.2 * signal**2 - 2.5 * (1 - signal**2) / math.sqrt(count)
     )
 

@@ -6,6 +6,7 @@ is the best detector of the carrier, so one FFT finds where to evaluate it in fu
 
 import functools
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ import scipy.special
 from ..compiling import compiled, compiled_unlocked
 from ..dsp import Floats, Samples, phasor, power
 from ..fourier import fast_size, fft
-from ..simulation.comms import SYMMETRY, constellation
 
 _RADII, _ANGLES, _FARTHEST = 96, 32, 3.0  # a table spans half of a constellation's sector
 _FINER = 16  # radii in the table of rings, to each of those
@@ -26,9 +26,32 @@ _SNR_DOUBT = 0.45  # dB by which the spectrum's SNR may be too low
 _MOST_DOUBT = 5.0  # nats: distortion can make it too high by any amount
 CARRIER_REACH = 0.06  # cycles a symbol
 _TRACKING_COST = 6.0  # nats for a carrier that wanders
+_TRACKING_WINDOWS = 256, 40  # symbols, for a slow drift and for a quick one
+_CAN_TRACK = 12.0  # information in a window, under which its phase slips cycles
+_PLAIN_CARRIER = 60.0  # information, over which one frequency stands out from all others
+_LOCKED = 3.0  # nats that the angles must add to the radii, for a carrier to count as seen
 
 
-class Match(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Constellation:
+    """The points that a symbol can take, at unit mean power."""
+
+    label: str
+    points: Samples
+    symmetry: int  # how many turns of the plane map it onto itself
+
+    @property
+    def has_carrier(self) -> bool:
+        """Whether its mean is not zero, as that of ASK."""
+        return self.symmetry == 1
+
+    @property
+    def is_ring(self) -> bool:
+        """Whether only its phase varies, as that of PSK."""
+        return self.symmetry == len(self.points)
+
+
+class Lock(NamedTuple):
     """One constellation's best account of the symbols."""
 
     evidence: float  # log likelihood, averaged over the carrier
@@ -45,13 +68,13 @@ class _Table(NamedTuple):
 
 
 @functools.cache
-def _table(label: str, step: int) -> _Table:
+def _table(constellation: Constellation, step: int) -> _Table:
     """For symbols of unit power, noise included."""
     noise = 1 / (1 + 10 ** (step * _SNR_STEP / 10))
     radius = np.arange(_RADII + 1) * _FARTHEST / _RADII
     angle = np.arange(_ANGLES + 1) / _ANGLES * np.pi
-    points = constellation(label).astype(complex) * math.sqrt(1 - noise)
-    places = radius[:, None] * np.exp(1j * angle / SYMMETRY[label])
+    points = constellation.points.astype(complex) * math.sqrt(1 - noise)
+    places = radius[:, None] * np.exp(1j * angle / constellation.symmetry)
     density = _mixture(places.ravel(), points, noise).reshape(places.shape)
     density += _OUTLIERS * np.exp(-(radius[:, None] ** 2) / 2) / (2 * np.pi)
     weights = np.r_[0.5, np.ones(_ANGLES - 1), 0.5] / _ANGLES
@@ -69,11 +92,10 @@ def _rings() -> Floats:
     return np.log(density / (np.pi * noise) + _OUTLIERS / 10)
 
 
-def fill_tables() -> None:
+def fill_tables(constellation: Constellation) -> None:
     """Work out every table now, and not when a burst first needs it."""
-    for label in SYMMETRY:
-        for step in range(_step(-math.inf), _step(math.inf) + 1):
-            _table(label, step)
+    for step in range(_step(-math.inf), _step(math.inf) + 1):
+        _table(constellation, step)
 
 
 @compiled
@@ -101,7 +123,7 @@ class Observed:
         self._doubt = _SNR_DOUBT * max(1.0, math.sqrt(1024 / len(values)))
         steps = {_step(min(self.snr_db, _SNR_RANGE[1]) + offset) for offset in _SNR_OFFSETS}
         self._costs = [(step, self._snr_cost(step)) for step in sorted(steps)]
-        self._radials: dict[str, tuple[float, int]] = {}
+        self._radials: dict[Constellation, tuple[float, int]] = {}
         self._by_row = _histogram(self.rows, _RADII)
 
     def _snr_cost(self, step: int) -> float:
@@ -109,33 +131,33 @@ class Observed:
         error = (step * _SNR_STEP - min(self.snr_db, _SNR_RANGE[1])) / self._doubt
         return min(error**2 / 2, _MOST_DOUBT + abs(error) / 10)
 
-    def known(self, label: str, snr_db: float) -> float:
+    def known(self, constellation: Constellation, snr_db: float) -> float:
         """The log likelihood when SNR and carrier are known, for the Bayes bound."""
-        density = _table(label, _step(snr_db)).density
+        density = _table(constellation, _step(snr_db)).density
         return _likelihood(
-            density, self.rows, self.turns * SYMMETRY[label], np.zeros(len(self.rows))
+            density, self.rows, self.turns * constellation.symmetry, np.zeros(len(self.rows))
         )
 
     def circular(self) -> float:
         """The best log likelihood with no structure in angle: noise, or a ring of any thickness."""
         return float((_rings() * _histogram(self.rows * _FINER, _RADII * _FINER)).sum(axis=1).max())
 
-    def radial(self, label: str) -> tuple[float, int]:
+    def radial(self, constellation: Constellation) -> tuple[float, int]:
         """The best log likelihood of the radii alone, and its SNR step."""
-        if label not in self._radials:
-            self._radials[label] = max(
-                (float(_table(label, step).radial @ self._by_row) - cost, step)
+        if constellation not in self._radials:
+            self._radials[constellation] = max(
+                (float(_table(constellation, step).radial @ self._by_row) - cost, step)
                 for step, cost in self._costs
             )
-        return self._radials[label]
+        return self._radials[constellation]
 
-    def match(self, label: str) -> Match:
+    def lock(self, constellation: Constellation) -> Lock:
         """Find the carrier under this constellation, and weigh it."""
-        order, count = SYMMETRY[label], len(self.rows)
-        radial, step = self.radial(label)
+        order, count = constellation.symmetry, len(self.rows)
+        radial, step = self.radial(constellation)
         turns = self.turns * order
         guide = phasor(2 * np.pi * turns) * _by_radius(
-            _table(label, min(step, _step(18))).harmonic, self.rows
+            _table(constellation, min(step, _step(18))).harmonic, self.rows
         ).astype(np.float32)
         spectrum = fft(guide, fast_size(4 * count))
         # A carrier of its own throws the band's centre further off, but is plain to see.
@@ -145,14 +167,18 @@ class Observed:
         strengths = 2 * np.sqrt(power(spectrum[bins]))
         peak = int(bins[strengths.argmax()])
         frequency, phase = peak / len(spectrum), float(np.angle(spectrum[peak])) / (2 * np.pi)
-        frequency, phases = _polish(_table(label, step).density, self.rows, turns, frequency, phase)
+        frequency, phases = _polish(
+            _table(constellation, step).density, self.rows, turns, frequency, phase
+        )
 
         def scan(phases: Floats) -> tuple[float, int]:
             """The best SNR, sought outward from the radii's until it is plainly passed."""
             best, origin = (-math.inf, step), [each for each, _ in self._costs].index(step)
             for side in (self._costs[origin::-1], self._costs[origin + 1 :]):
                 for each, cost in side:
-                    value = _likelihood(_table(label, each).density, self.rows, turns, phases)
+                    value = _likelihood(
+                        _table(constellation, each).density, self.rows, turns, phases
+                    )
                     best = max(best, (value - cost, each))
                     if value - cost < best[0] - 2 * _MOST_DOUBT:
                         break
@@ -162,8 +188,8 @@ class Observed:
         information = 2 * float(power(guide).sum())
         locked, locked_step = scan(phases)
         locked -= math.log(len(bins) / 4) + math.log(1 + 1.8 * information)
-        for window in (256, 40):
-            if count > 2 * window and information * window / count > 12:
+        for window in _TRACKING_WINDOWS:
+            if count > 2 * window and information * window / count > _CAN_TRACK:
                 tracked = _tracked(guide, phases, window)
                 evidence, tracked_step = scan(tracked)
                 if evidence - _TRACKING_COST - math.log(len(bins)) > locked:
@@ -174,13 +200,13 @@ class Observed:
                     phases = tracked
         # Where the carrier hardly shows, every frequency counts, to first order.
         diffuse = -math.inf
-        if information < 60:
+        if information < _PLAIN_CARRIER:
             averaged = scipy.special.logsumexp(np.log(scipy.special.i0e(strengths)) + strengths)
             diffuse = radial + float(averaged) - math.log(len(bins)) - information / 2
-        is_locked = locked > radial + 3
+        is_locked = locked > radial + _LOCKED
         step = locked_step if is_locked else step
-        evidence = locked if information >= 60 or locked > diffuse + 4 else diffuse
-        return Match(evidence, step * _SNR_STEP, frequency / order, phases / order, is_locked)
+        evidence = locked if locked > diffuse + _LOCKED + 1 else diffuse
+        return Lock(evidence, step * _SNR_STEP, frequency / order, phases / order, is_locked)
 
 
 @compiled

@@ -4,9 +4,9 @@ import math
 import statistics
 from collections import Counter, deque
 
-from ..burst import Fields
-from ..labels import UNKNOWN
+from ..pdw import UNKNOWN
 from .observation import Observation
+from .summary import Summary
 
 _FORGETTING = 0.99  # for each pulse, so that the means follow the last hundred
 _RECENT = 32  # pulses: enough for a steady median of each parameter
@@ -83,7 +83,7 @@ class Centroid:
             self._waveform, self._lead = pulse.waveform, -self._lead
         self._lead = min(self._lead, _LONGEST_LEAD)
 
-    def pooled(self) -> Fields:
+    def pooled(self) -> Summary:
         """The label that the whole cluster supports, its probability and its typical parameters."""
         if not self._votes:
             return {"modulation": UNKNOWN, "confidence": 0.0, "parameters": {}}

@@ -7,11 +7,11 @@ from operator import itemgetter
 
 import numpy as np
 
-from ..burst import Fields
 from ..dsp import Floats
 from .centroid import Centroid
 from .deinterleaving import PriPattern, count_slots, deinterleave
 from .observation import WORST_ERROR, Observation
+from .summary import Summary
 
 SETTLED = 12  # pulses, at which a cluster is first deinterleaved
 
@@ -167,7 +167,7 @@ class Cluster:
             train.slots, train.elapsed = train.slots + slots, train.elapsed + elapsed
             train.counted_until = float(times[-1])
 
-    def summary(self, train: Train) -> Fields:
+    def summary(self, train: Train) -> Summary:
         """What is known of one train."""
         pattern = train.pattern
         kind = pattern.kind if pattern else None

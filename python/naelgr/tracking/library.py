@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import yaml
 
 from .. import units
-from ..burst import Fields
 from ..errors import InputError
-from ..labels import COMMS_LABELS, RADAR_LABELS, UNKNOWN
+from ..families.registry import registry
+from ..pdw import UNKNOWN
+from .summary import Summary
 
 EXAMPLE_LIBRARY = Path(__file__).parents[1] / "models" / "example-library.yml"
 
@@ -23,26 +24,13 @@ _LARGEST_FILE = 1 << 23  # bytes
 _LONE_VALUE = 0.03  # how far from a value with no range a match may be
 
 
-def _count(text: str) -> float:
-    if not text.strip().isdecimal():
-        raise InputError(f"{text!r} is not a whole number")
-    return int(text)
-
-
-_QUANTITIES: dict[str, Callable[[str], float]] = {
-    **dict.fromkeys(
-        ("center_frequency", "bandwidth", "sweep", "chip_rate", "hop_spacing", "symbol_rate"),
-        units.hertz,
-    ),
-    "prf": units.hertz,
-    **dict.fromkeys(("duration", "pri", "period"), units.seconds),
-    **dict.fromkeys(("code_length", "segments"), _count),
-}
+_Reader = Callable[[str], float]
 _Words = dict[str, tuple[str, ...]]
-_CHOICES: _Words = {
-    "modulation": (*RADAR_LABELS, *COMMS_LABELS, UNKNOWN),
-    "pri_kind": ("fixed", "staggered", "jittered"),
+_MEASURED: dict[str, _Reader] = {
+    **dict.fromkeys(("center_frequency", "bandwidth", "prf"), units.hertz),
+    **dict.fromkeys(("duration", "pri"), units.seconds),
 }
+_PRI_KINDS = ("fixed", "staggered", "jittered")
 _ALIASES = {"frequency": "center_frequency", "pulse_width": "duration", "width": "duration"}
 _NOTES = ("name", "notes", "description")
 _RANGE = re.compile(r"\s*\.{2,3}\s*|\s+to\s+|\s*[\u2013\u2014]\s*|(?<=[\dA-DF-Za-df-z])\s*-\s*")
@@ -58,7 +46,7 @@ class Entry(NamedTuple):
     ranges: dict[str, tuple[float, float]]
     levels: list[tuple[float, float]]  # a range for each of a stagger's, from the shortest
 
-    def matches(self, emitter: Fields) -> bool:
+    def matches(self, emitter: Summary) -> bool:
         """Whether the emitter meets every condition. One on what is not known is not met."""
         known = emitter["parameters"] | emitter | {"prf": emitter["pri"] and 1 / emitter["pri"]}
         heard = sorted(emitter["pri_levels"]) if self.levels else []
@@ -69,7 +57,7 @@ class Entry(NamedTuple):
             return False
         for name, (low, high) in self.ranges.items():
             value = known.get(name)
-            if name == "sweep" and value and low >= 0:
+            if name in emitter["parameters"] and value and low >= 0:  # such as a sweep either way
                 value = abs(value)
             # A lone frequency has to lie in the emitter's band.
             slack = emitter["bandwidth"] / 2 if name == "center_frequency" and low == high else 0
@@ -83,13 +71,18 @@ class Library(NamedTuple):
 
     entries: list[Entry]
 
-    def identify(self, emitter: Fields) -> Fields:
+    def identify(self, emitter: Summary) -> Summary:
         """`name` is the one entry that matches. If several do, they are listed as `ambiguous`."""
         names = list(dict.fromkeys(entry.name for entry in self.entries if entry.matches(emitter)))
         return {
             "name": names[0] if len(names) == 1 else None,
             "ambiguous": names * (len(names) > 1),
         }
+
+
+def _quantities() -> dict[str, _Reader]:
+    """How to read each number that an entry can bound."""
+    return _MEASURED | {name: unit.read for name, unit in registry().units.items() if unit.read}
 
 
 def read_library(path: str | os.PathLike[str] | None, classes: Iterable[str] = ()) -> Library:
@@ -106,7 +99,8 @@ def read_library(path: str | os.PathLike[str] | None, classes: Iterable[str] = (
         raise InputError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from error
     if isinstance(root, yaml.MappingNode) and [key.value for key, _ in root.value] == ["emitters"]:
         root = root.value[0][1]
-    words = _CHOICES | {"modulation": tuple(dict.fromkeys([*_CHOICES["modulation"], *classes]))}
+    labels = tuple(dict.fromkeys([*registry().labels, UNKNOWN, *classes]))
+    words = {"modulation": labels, "pri_kind": _PRI_KINDS}
     if isinstance(root, yaml.MappingNode):
         return Library([_entry(file, node, str(key.value), words) for key, node in root.value])
     if not isinstance(root, yaml.SequenceNode):
@@ -133,7 +127,7 @@ def _entry(file: Path, node: yaml.Node, name: str | None, words: _Words) -> Entr
             _add_condition(entry, field, texts, words)
         except InputError as error:
             raise InputError(f"{place}: {error}") from error
-        if _QUANTITIES.get(field) is units.seconds and _WHOLE_SECONDS.fullmatch(texts[-1]):
+        if _quantities().get(field) is units.seconds and _WHOLE_SECONDS.fullmatch(texts[-1]):
             _log.warning("%s: with no unit, %s is in seconds", place, texts[-1])
     if not (entry.choices or entry.ranges or entry.levels):
         raise InputError(f"{file}: entry {name!r} has no conditions, so it would match anything")
@@ -157,11 +151,11 @@ def _add_condition(entry: Entry, field: str, texts: list[str], words: _Words) ->
         levels = [level for text in texts for level in text.split(",")]
         entry.levels.extend(sorted(_limits("pri", [_with_unit_of(levels[-1], t)]) for t in levels))
         return
-    if field in _QUANTITIES:
+    if field in _quantities():
         entry.ranges[field] = _limits(field, texts)
         return
-    if field not in _CHOICES:
-        known = [*_QUANTITIES, "pri_levels", *_CHOICES, *_ALIASES]
+    if field not in words:
+        known = [*_quantities(), "pri_levels", *words, *_ALIASES]
         raise InputError(f"there is no such field{_hint(field, known)}")
     allowed = {word.casefold() for word in words[field]}
     # A class from fine-tuning may have a space in its name.
@@ -182,7 +176,7 @@ def _hint(word: str, known: list[str]) -> str:
 
 
 def _limits(field: str, texts: list[str]) -> tuple[float, float]:
-    read = _QUANTITIES[field]
+    read = _quantities()[field]
     if len(texts) == 1 and len(parts := _PLUS_OR_MINUS.split(texts[0])) == 2:
         if parts[1].strip().endswith("%"):
             middle = read(parts[0])
@@ -193,7 +187,11 @@ def _limits(field: str, texts: list[str]) -> tuple[float, float]:
     texts = _RANGE.split(texts[0], 1) if len(texts) == 1 else texts
     if len(texts) == 1:
         value = read(texts[0])
-        margin = 0 if read is _count or field == "center_frequency" else _LONE_VALUE * abs(value)
+        margin = (
+            0
+            if read is units.whole_number or field == "center_frequency"
+            else _LONE_VALUE * abs(value)
+        )
         return value - margin, value + margin
     if len(texts) > 2:
         raise InputError("a range has two ends" + "; a stagger has pri_levels" * (field == "pri"))

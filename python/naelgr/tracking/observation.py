@@ -3,25 +3,10 @@
 import math
 from typing import Any, NamedTuple
 
-from ..burst import Fields
-from ..labels import UNKNOWN
+from ..families.registry import registry
+from ..pdw import UNKNOWN, Pdw
 
-TRACKED_FIELDS = (
-    "source",
-    "start_time",
-    "center_frequency",
-    "bandwidth",
-    "duration",
-    "snr_db",
-    "input_rate",
-    "cut_short",
-    "modulation",
-    "confidence",
-    "parameters",
-)
-
-# A record without them is taken for a strong pulse of ordinary length.
-_ASSUMED_SNR_DB, _ASSUMED_SAMPLES = 30, 1e3
+_ASSUMED_SNR = 1000  # a record without one is taken for a strong pulse's
 
 # Standard errors, as shares of the duration or the bandwidth.
 _ERROR_FLOOR = 0.015  # even a strong pulse's edges are this uncertain
@@ -53,27 +38,28 @@ class Observation(NamedTuple):
     surprise: float  # nats against its waveform having been misread
 
 
-def observe(fields: Fields) -> Observation:
-    """Read a burst's record."""
-    duration, bandwidth = fields["duration"], fields["bandwidth"]
-    snr = 10 ** (fields.get("snr_db", _ASSUMED_SNR_DB) / 10)
-    energy = snr * duration * fields.get("input_rate", _ASSUMED_SAMPLES / duration)
-    label, confidence = fields.get("modulation"), fields.get("confidence", 1.0)
-    parameters = fields.get("parameters") or {}
+def observe(pdw: Pdw) -> Observation:
+    """In Hz and seconds, since an emitter is the same through retunes and changes of rate."""
+    label, duration, bandwidth = pdw.label, pdw.duration, pdw.bandwidth * pdw.stream.rate
+    energy = (pdw.snr or _ASSUMED_SNR) * pdw.length
+    name, confidence = (label.modulation, label.confidence) if label else (None, 1.0)
+    parameters = registry().scaled(label.parameters, pdw.stream.rate) if label else {}
     error = min(_ERROR_FLOOR + _EDGE_ENERGY / energy, WORST_ERROR)
-    error += _UNNAMED_ERROR if label in (None, UNKNOWN) else 0.0
-    counts = parameters.get("code_length"), parameters.get("segments"), parameters.get("hops")
+    error += _UNNAMED_ERROR if pdw.modulation == UNKNOWN else 0.0
+    # Measured values differ from pulse to pulse, but for their signs.
+    exact = [value for value in parameters.values() if not isinstance(value, float)]
+    is_falling = any(value < 0 for value in parameters.values() if isinstance(value, float))
     return Observation(
-        time=fields["start_time"],
-        frequency=fields["center_frequency"],
+        time=pdw.start_time,
+        frequency=pdw.frequency,
         bandwidth=bandwidth,
         duration=duration,
         frequency_error=(error + _ERROR_FLOOR) * bandwidth + _FREQUENCY_RESOLUTION / duration,
-        duration_error=_CUT_SHORT_ERROR if fields.get("cut_short") else error,
-        label=label,
+        duration_error=_CUT_SHORT_ERROR if pdw.cut_short else error,
+        label=name,
         confidence=confidence,
         parameters=parameters,
-        waveform=(label, parameters.get("sweep", 0) < 0, *counts),
+        waveform=(name, is_falling, *exact),
         surprise=_surprise(energy, confidence) if label else 0.0,
     )
 

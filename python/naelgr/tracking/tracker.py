@@ -7,10 +7,11 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from operator import attrgetter
 
-from ..burst import Fields
+from ..pdw import Pdw
 from .cluster import SETTLED, Cluster, Train
 from .library import Library
 from .observation import Observation, observe
+from .summary import Summary
 
 DEFAULT_TIMEOUT = 60.0  # seconds: longer than a search radar's turn
 MOST_CLUSTERS = 2000  # bounds the memory that strays take
@@ -43,12 +44,12 @@ class Tracker:
         self._source, self._ids = source, ids or itertools.count()
         self._sorted: list[Cluster] = []
         self._by_age: OrderedDict[Cluster, None] = OrderedDict()
-        self._forgotten: list[Fields] = []
+        self._forgotten: list[Summary] = []
         self._widest = 0.0
 
-    def add(self, fields: Fields) -> int:
+    def add(self, pdw: Pdw) -> int:
         """The `emitter_id` of a burst. A stray gets one of its own, which never has a summary."""
-        pulse = observe(fields)
+        pulse = observe(pdw)
         self._widest = max(self._widest, pulse.bandwidth)
         self._forget(pulse.time)
         cluster = self._nearest(pulse)
@@ -70,7 +71,7 @@ class Tracker:
         self._by_age.move_to_end(cluster)
         return cluster.add(pulse).emitter_id
 
-    def news(self, final: bool = False) -> list[Fields]:
+    def news(self, final: bool = False) -> list[Summary]:
         """Summaries of the emitters that were heard or forgotten since the last call.
 
         With `final`, every emitter's last summary, after which all are forgotten.
@@ -108,7 +109,7 @@ class Tracker:
             del self._by_age[oldest]
             self._sorted.remove(oldest)
 
-    def _summaries(self, cluster: Cluster, is_active: bool) -> list[Fields]:
+    def _summaries(self, cluster: Cluster, is_active: bool) -> list[Summary]:
         def is_due(train: Train) -> bool:
             return train.pulses >= self._min_pulses and not (
                 is_active and train.reported == train.pulses

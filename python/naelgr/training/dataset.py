@@ -11,12 +11,13 @@ import numpy as np
 from numpy.random import Generator
 from tqdm import tqdm
 
+from ..chance import pick
 from ..dsp import Floats, Integers
+from ..families.registry import registry
 from ..imaging.image import ImageRecipe, band_and_image
-from ..labels import RADAR_LABELS, UNKNOWN
 from ..measurement.locate import locate
 from ..networks.model_file import ModelCard
-from ..simulation.pulses import pick
+from ..pdw import UNKNOWN
 from .examples import draw_example
 from .own_data import OwnBurst
 
@@ -46,7 +47,7 @@ def simulated(
 
     A class that has bursts among `own` takes half its examples from them.
     """
-    at_hand = {*RADAR_LABELS, UNKNOWN, *(burst.label for burst in own)}
+    at_hand = {*registry().radar, UNKNOWN, *(burst.label for burst in own)}
     turns = [n for n, label in enumerate(card.classes) if label in at_hand]
     turns += [n for n, label in enumerate(card.classes) if label == UNKNOWN] * (_UNKNOWN_WEIGHT - 1)
     targets = np.resize(turns, count)
@@ -59,7 +60,7 @@ def simulated(
 def _image(
     recipe: ImageRecipe, own: dict[str, list[OwnBurst]], label: str, rng: Generator
 ) -> Floats:
-    can_simulate = label in (*RADAR_LABELS, UNKNOWN)
+    can_simulate = label in (*registry().radar, UNKNOWN)
     if own[label] and not (can_simulate and rng.random() < 0.5):
         window, place = pick(rng, own[label]).varied(rng)
     else:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..dsp import Samples, decibels, shift
-from ..labels import UNKNOWN
+from ..chance import log_uniform, pick
+from ..dsp import Samples, decibels, shift, unit_power
+from ..pdw import UNKNOWN
 from ..simulation import channel
 from ..simulation.foreign import FOREIGN_KINDS, foreign_burst
-from ..simulation.pulses import any_pulse, log_uniform, paper_pulse, pick
+from ..simulation.pulses import any_pulse, paper_pulse
 
 _PAPER_SHARE = 0.45
 _REPEATED_SHARE = 0.05
@@ -63,7 +64,7 @@ def _any_snr(rng: Generator, length: int, bandwidth: float, least_energy: float)
 def _received(burst: Samples, bandwidth: float, snr_db: float, rng: Generator) -> Example:
     told = rng.random() < 0.35
     center = 0.0 if told else rng.uniform(-1, 1) * max(0, 0.47 - bandwidth / 2)
-    burst = channel.unit_power(channel.front_end(shift(burst, center), rng))
+    burst = unit_power(channel.front_end(shift(burst, center), rng))
     margin = 0.1 if told else pick(rng, (0.0, 0.1, 0.1, 0.3))
     before, after = (rng.uniform(0, margin, 2) * len(burst)).astype(int)
     return Example(channel.in_noise(burst, rng, snr_db, before, after), 0.0 if told else None)

@@ -9,8 +9,8 @@ from numpy.random import Generator
 from ..detection.tones import copy_finite
 from ..dsp import Samples, power
 from ..errors import InputError
+from ..families.registry import registry
 from ..imaging.window import UPPER_HALF, WHOLE_BAND
-from ..labels import RADAR_LABELS
 from ..measurement.locate import Place, locate
 from ..recordings.recording import Annotation, Recording, log
 from ..simulation import channel
@@ -29,7 +29,7 @@ class OwnBurst(NamedTuple):
     def varied(self, rng: Generator) -> tuple[Samples, Place]:
         """With its ends trimmed and, half the time, in more noise."""
         # A few bursts of random data are soon learned by heart, unless each is seen in many parts.
-        is_cropped = self.label not in RADAR_LABELS and rng.random() < 0.6
+        is_cropped = self.label not in registry().radar and rng.random() < 0.6
         lost = (rng.uniform(0, 0.3 if is_cropped else 0.04, 2) * len(self.window)).astype(int)
         window = self.window[lost[0] : len(self.window) - lost[1]]
         if rng.random() < 0.5:

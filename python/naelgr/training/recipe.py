@@ -7,8 +7,10 @@ import msgspec
 import msgspec.yaml
 
 from ..errors import InputError
-from ..labels import COMMS_LABELS, RADAR_LABELS, UNKNOWN
+from ..families.linear import Linear
+from ..families.registry import registry
 from ..networks.model_file import SHIPPED_MODEL, ModelCard, ScfCard
+from ..pdw import UNKNOWN
 
 _SHIPPED = ("compact", "paper", "fine-tune", "scfnet")
 
@@ -50,7 +52,7 @@ def read_recipe(name: str | Path) -> Recipe | ScfRecipe:
         recipe: Recipe | ScfRecipe = msgspec.convert(entries, kind, strict=False)
     except msgspec.DecodeError as error:
         raise InputError(f"{file}: {' '.join(str(error).split())}") from error
-    known = COMMS_LABELS if kind is ScfRecipe else (*RADAR_LABELS, UNKNOWN)
+    known = Linear.labels if kind is ScfRecipe else (*registry().radar, UNKNOWN)
     strange = sorted(set(recipe.model.classes if recipe.model else ()) - set(known))
     if strange:
         raise InputError(f"{file}: there is no waveform called {', '.join(strange)}")

@@ -8,14 +8,14 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from ..dsp import Floats, Samples, decibels, shift
+from ..chance import log_uniform
+from ..dsp import Floats, Samples, decibels, shift, unit_power
+from ..families.linear import Linear, random_symbols
 from ..networks.loading import save_network, torch_device
 from ..networks.scfnet import variants
 from ..recognition.comms import network_input
 from ..simulation import channel
-from ..simulation.comms import any_comms_burst, random_symbols
-from ..simulation.pulses import log_uniform
-from ..symbols.keying import find_keying
+from ..simulation.pulses import any_comms_burst
 from .dataset import cached_examples
 from .loop import claim, optimise
 from .recipe import ScfRecipe
@@ -24,7 +24,7 @@ from .recipe import ScfRecipe
 def bare_symbols(label: str, rng: Generator, es_n0_db: float, offset: float) -> Samples:
     """The paper's input: 1,024 noisy symbols, turning by up to `offset` cycles a symbol."""
     symbols = shift(random_symbols(label, rng, 1024), rng.uniform(-offset, offset))
-    return channel.unit_power(channel.in_noise(symbols, rng, es_n0_db, 0, 0))
+    return unit_power(channel.in_noise(symbols, rng, es_n0_db, 0, 0))
 
 
 def _example(label: str, rng: Generator) -> Floats:
@@ -32,8 +32,8 @@ def _example(label: str, rng: Generator) -> Floats:
     if rng.random() < 0.5:
         burst, samples_a_symbol = any_comms_burst(label, rng, longest=8000)
         snr_db = rng.uniform(3, 30) - decibels(samples_a_symbol)
-        if keying := find_keying(channel.in_noise(burst, rng, snr_db, 0, 0)):
-            return network_input(keying.aligned)
+        if found := Linear.fit(channel.in_noise(burst, rng, snr_db, 0, 0), None):
+            return network_input(found.symbols)
     offset = log_uniform(rng, 1e-5, 1e-2) * (rng.random() < 0.5)
     return network_input(bare_symbols(label, rng, rng.uniform(-10, 25), offset))
 

@@ -13,10 +13,11 @@ from torch.nn.functional import cross_entropy
 
 from ..dsp import Integers
 from ..errors import InputError
-from ..labels import RADAR_LABELS, UNKNOWN
+from ..families.registry import registry
 from ..networks.loading import load_ensemble, save_network, torch_device
 from ..networks.model_file import ModelCard, ModelPath, read_card
 from ..networks.nael import NAN, PRN, RELIABLE, UNRELIABLE, Ensemble
+from ..pdw import UNKNOWN
 from .dataset import Dataset, simulated
 from .loop import claim, optimise
 from .own_data import OwnBurst
@@ -77,7 +78,7 @@ def train(
 
 def _card(card: ModelCard, own: Sequence[OwnBurst], is_new: bool) -> ModelCard:
     labels = dict.fromkeys(burst.label for burst in own)
-    forgotten = [name for name in card.classes if name not in (*RADAR_LABELS, UNKNOWN, *labels)]
+    forgotten = [name for name in card.classes if name not in (*registry().radar, UNKNOWN, *labels)]
     if forgotten and not is_new:
         raise InputError(
             f"the model would forget {', '.join(forgotten)}: give their recordings too"

@@ -1,4 +1,4 @@
-"""Pick the lines, or pairs of lines, from which a class's search starts."""
+"""Pick the lines, or pairs of lines, from which a family's search starts."""
 
 import math
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from ..compiling import compiled, inlined
 from ..dsp import Floats
-from .lines import Lines
+from .frame import Frame
+from .lines import PEAK_ENERGY, PEAK_FREQUENCY, PEAK_ROW, Lines, find_lines
 from .prior import Prior, beyond
 
 SINGLE, CODED, PARALLEL, MEET_AT_START, MEET_IN_MIDDLE, APEX = range(6)
@@ -16,58 +17,58 @@ SINGLE, CODED, PARALLEL, MEET_AT_START, MEET_IN_MIDDLE, APEX = range(6)
 MERIT, SEED_RATE, FREQUENCY, PARTNER, _ROW = range(5)
 
 _WORTH_TRYING = 7.0  # nats below the best seed
+# A code's line sweeps a cycle for each chip: 16 to 256, usually 36 to 64, with a margin for error.
+_CODE_CYCLES, _USUAL_CYCLES = (9, 350), (28, 85)
+_USUAL_MERIT = 1.5  # nats
+_SAME_SWEEP, _SAME_PLACE = 3.6, 1.5  # cycles a pulse: a step of the bank's rates, and a main lobe
 
 
-class Seeds:
-    """The seeds of one bank, worked out once for the classes that share a pattern."""
+class LinePatterns:
+    """The lines in a frame, found once, on first use, for all the families that start from them.
 
-    def __init__(self, lines: Lines, prior: Prior) -> None:
-        self._lines, self._prior = lines, prior
+    `thorough` tries every chirp rate, up to `steepest` bandwidths a pulse.
+    """
+
+    def __init__(self, frame: Frame, thorough: bool = False, steepest: float = 1.0) -> None:
+        self._frame, self._settings = frame, (thorough, steepest)
+        self._lines: Lines | None = None
         self._found: dict[int, Floats] = {}
 
     def best(self, pattern: int, count: int) -> Floats:
         """The best few distinct seeds for a pulse of this pattern."""
         if pattern not in self._found:
-            self._found[pattern] = _seeds(*self._lines, pattern, self._prior, count)
+            self._lines = self._lines or find_lines(self._frame, *self._settings)
+            self._found[pattern] = _seeds(self._lines, pattern, self._frame.prior, count)
         return self._found[pattern]
 
 
 @compiled
-def _seeds(
-    rates: Floats,
-    energies: Floats,
-    bin_width: float,
-    peaks: Floats,
-    pattern: int,
-    prior: Prior,
-    count: int,
-) -> Floats:
+def _seeds(lines: Lines, pattern: int, prior: Prior, count: int) -> Floats:
+    rates, energies, bin_width, peaks = lines
     length = prior.end - prior.start
     is_code, is_pair = pattern in (CODED, PARALLEL), pattern > CODED
     found, filled = np.empty((2 * len(peaks), 5)), 0
-    least = -np.inf  # to be worth trying, beside the best so far
+    threshold = -np.inf  # to be worth trying, beside the best so far
     for index in range(len(peaks)):
-        row, frequency = int(peaks[index, 1]), peaks[index, 2]
+        row, frequency = int(peaks[index, PEAK_ROW]), peaks[index, PEAK_FREQUENCY]
         rate = rates[row]
         cycles = abs(rate) * length**2
-        if is_code and not 9 < cycles < 350:
+        if is_code and not _CODE_CYCLES[0] < cycles < _CODE_CYCLES[1]:
             continue
-        merit = prior.trust * peaks[index, 0] + (1.5 if is_code and 28 < cycles < 85 else 0.0)
-        if not is_pair and merit < least:
+        is_usual = is_code and _USUAL_CYCLES[0] < cycles < _USUAL_CYCLES[1]
+        merit = prior.trust * peaks[index, PEAK_ENERGY] + _USUAL_MERIT * is_usual
+        if not is_pair and merit < threshold:
             continue
         for side in range(1, -2 if pattern in (PARALLEL, APEX) else 0, -2):
             slack = prior.carrier_slack + abs(rate) * prior.edge_slack + 0.5
             gain, partner = -beyond(frequency, slack, 0.3 * slack), 0.0
             if is_pair:
-                other = row if pattern == PARALLEL else (row + len(rates) // 2) % len(rates)
-                gain, partner = _partner(
-                    energies, other, bin_width, pattern, prior, rate, frequency, side, least - merit
-                )
+                gain, partner = _partner(lines, index, pattern, prior, side, threshold - merit)
                 if gain > 0 and pattern != PARALLEL:  # a nearly level line is its own mirror image
                     gain *= min(1.0, cycles / 20)
-            if gain > max(-_WORTH_TRYING, least - merit):
+            if gain > max(-_WORTH_TRYING, threshold - merit):
                 found[filled] = merit + gain, rate, frequency, partner, float(row)
-                filled, least = filled + 1, max(least, merit + gain - _WORTH_TRYING)
+                filled, threshold = filled + 1, max(threshold, merit + gain - _WORTH_TRYING)
 
     chosen = np.empty((min(count, filled), 5))
     for taken in range(len(chosen)):
@@ -79,12 +80,12 @@ def _seeds(
             same = abs(found[n, FREQUENCY] - frequency) + abs(found[n, PARTNER] - partner)
             swapped = abs(found[n, FREQUENCY] - partner) + abs(found[n, PARTNER] - frequency)
             other_rate = found[n, SEED_RATE]
-            if abs(other_rate - rate) * length**2 < 3.6 and same * length < 1.5:
+            if abs(other_rate - rate) * length**2 < _SAME_SWEEP and same * length < _SAME_PLACE:
                 found[n, MERIT] = -np.inf
             if (
                 is_pair
-                and abs(abs(other_rate) - abs(rate)) * length**2 < 3.6
-                and swapped * length < 1.5
+                and abs(abs(other_rate) - abs(rate)) * length**2 < _SAME_SWEEP
+                and swapped * length < _SAME_PLACE
             ):
                 found[n, MERIT] = -np.inf
         if pattern == CODED:
@@ -114,17 +115,14 @@ def _alias_offset(
 
 @inlined
 def _partner(
-    energies: Floats,
-    row: int,
-    bin_width: float,
-    pattern: int,
-    prior: Prior,
-    rate: float,
-    frequency: float,
-    side: int,
-    least: float,
+    lines: Lines, peak: int, pattern: int, prior: Prior, side: int, threshold: float
 ) -> tuple[float, float]:
-    """The best second line: what it adds to the merit, if over `least`, and its frequency."""
+    """The best second line: what it adds to the merit, if over `threshold`, and its frequency."""
+    rates, energies, bin_width, peaks = lines
+    row, frequency = int(peaks[peak, PEAK_ROW]), peaks[peak, PEAK_FREQUENCY]
+    rate = rates[row]
+    if pattern != PARALLEL:
+        row = (row + len(rates) // 2) % len(rates)
     length, steepness = prior.end - prior.start, abs(rate)
     center, center_slack = 0.0, prior.carrier_slack + 0.5
     gap, gap_slack = 0.0, 2 * steepness * prior.edge_slack + 1
@@ -141,7 +139,7 @@ def _partner(
     low = max(frequency + gap - 3 * gap_slack, 2 * (center - 2.5 * center_slack) - frequency)
     high = min(frequency + gap + 3 * gap_slack, 2 * (center + 2.5 * center_slack) - frequency)
     edge = energies.shape[1] // 2 - 1
-    best, partner = least, 0.0
+    best, partner = threshold, 0.0
     for n in range(
         max(math.ceil(low / bin_width), -edge), min(math.floor(high / bin_width), edge) + 1
     ):
@@ -151,4 +149,4 @@ def _partner(
             gain -= beyond((trial + frequency) / 2 - center, center_slack, 0.25 * center_slack)
             if gain > best:
                 best, partner = gain, trial
-    return best if best > least else -np.inf, partner
+    return best if best > threshold else -np.inf, partner

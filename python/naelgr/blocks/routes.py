@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..burst import Fields
 from ..errors import InputError, in_range
+from ..recordings.fields import Fields
 
 # Each range that a route can set, and the field that it bounds.
 _RANGES = {"frequency": "center_frequency", "bandwidth": "bandwidth", "duration": "duration"}

@@ -2,20 +2,23 @@
 
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
 from ..buffer import SlidingBuffer
-from ..burst import Burst, Fields
 from ..detection.detector import DEFAULT_FALSE_ALARMS, LONGEST_LEARNING
 from ..detection.events import LONGEST_BURST
 from ..detection.limits import Limits
 from ..detection.tagger import Ended, Mark, Tagger
 from ..detection.tones import copy_finite
 from ..errors import InputError
+from ..families.cw import CW
 from ..imaging.imager import HISTORY, Imager
-from ..imaging.window import LONGEST_WINDOW, WHOLE_BAND, burst_in_window
-from ..labels import UNKNOWN
+from ..imaging.region import Region
+from ..imaging.window import LONGEST_WINDOW, WHOLE_BAND, region_in_window
+from ..pdw import UNKNOWN, Pdw, Stream
+from ..recognition.classifier import Classifier, Stages
 from ..recordings.recording import Annotation, Recording
-from .classifier import Classifier, Stages
-from .team import BATCH, Team
+from ..workers.labelling import BATCH, Labeller
 
 _CHUNK = 1 << 17
 _SURE = 0.9  # the confidence at which a file with no bursts is reported as one signal
@@ -28,14 +31,13 @@ def analyze(
     limits: Limits | None = None,
     advance: Callable[[int], object] = lambda count: None,
     helper: Stages | None = None,
-) -> Iterator[Fields]:
-    """The record of each burst, in the order that they end. `advance` hears of samples read.
+) -> Iterator[Pdw]:
+    """The record of each signal, in the order that they end. `advance` hears of samples read.
 
     With the classifier's settings as `helper`, another process shares the labelling.
     """
-    first, team = recording.captures[0], Team(classifier)
-    if helper:
-        team.hire(helper)
+    first = recording.captures[0]
+    labeller = Labeller(classifier, helper or Stages(), None if helper else 0)
     tagger = Tagger(
         first.sample_rate,
         first.frequency,
@@ -44,28 +46,31 @@ def analyze(
         recording.name,
         LONGEST_LEARNING,
     )
-    batches = _bursts(recording, tagger, Imager(classifier.card.image), advance)
-    for bursts, labels in team.label((batch, batch) for batch in batches):
-        yield from (burst.fields | label for burst, label in zip(bursts, labels, strict=True))
+    batches = _regions(recording, tagger, Imager(classifier.card.image), advance)
+    try:
+        for _, found in labeller.label((None, batch) for batch in batches):
+            yield from (signal for signals in found for signal in signals)
+    finally:
+        labeller.abandon_loading()
 
     if not tagger.seen and recording.length:
-        record = label_span(recording, classifier, Annotation(0, recording.length))
-        named = record["modulation"] != UNKNOWN and record["confidence"] > _SURE
-        # A bare carrier that never stops is a spur, or the receiver's own DC offset.
-        if named and record["modulation"] != "CW" and tagger.limits.admit(record):
-            yield record
+        for pdw in label_span(recording, classifier, Annotation(0, recording.length)):
+            # A bare carrier that never stops is a spur, or the receiver's own DC offset.
+            is_sure = pdw.label and pdw.label.confidence > _SURE
+            if is_sure and pdw.modulation not in (UNKNOWN, CW) and tagger.limits.admit(pdw):
+                yield pdw
 
 
-def _bursts(
+def _regions(
     recording: Recording, tagger: Tagger, imager: Imager, advance: Callable[[int], object]
-) -> Iterator[list[Burst]]:
+) -> Iterator[list[Region]]:
     """In batches: at least one for each chunk, so that no record waits for the next burst."""
     history = SlidingBuffer("complex64")
 
-    def imaged(marks: list[Mark]) -> Iterator[list[Burst]]:
+    def imaged(marks: list[Mark]) -> Iterator[list[Region]]:
         ended = [mark for mark in marks if isinstance(mark, Ended) and mark.wanted]
         for first in range(0, max(len(ended), 1), BATCH):
-            yield [imager.burst(history, mark, mark.offset) for mark in ended[first:][:BATCH]]
+            yield [imager.region(history, mark, mark.offset) for mark in ended[first:][:BATCH]]
         tagger.detector.release(tagger.detector.releasable)
         history.discard_before(tagger.detector.released - HISTORY)
 
@@ -79,27 +84,26 @@ def _bursts(
     yield from imaged(tagger.flush())
 
 
-def classify(recording: Recording, classifier: Classifier, offset: float | None = None) -> Fields:
+def classify(recording: Recording, classifier: Classifier, offset: float | None = None) -> Pdw:
     """The record of a file that is one burst."""
     if recording.length > LONGEST_WINDOW:
         raise InputError(
             f"{recording.path} has {recording.length:,} samples, and one burst can have up to "
             f"{LONGEST_WINDOW:,}; use `naelgr analyze` to find the bursts in it"
         )
-    return label_span(
-        recording, classifier, Annotation(0, recording.length), offset, LONGEST_WINDOW
-    )
+    whole = Annotation(0, recording.length)
+    return label_span(recording, classifier, whole, offset, LONGEST_WINDOW)[0]
 
 
 def label_annotations(
     recording: Recording, classifier: Classifier, advance: Callable[[float], object]
-) -> Iterator[Fields]:
+) -> Iterator[Pdw]:
     """The record of each burst that a SigMF file already marks."""
     annotations = recording.annotations()
     if not annotations:
         raise InputError(f"{recording.path} has no annotations to label")
     for index, annotation in enumerate(annotations):
-        yield label_span(recording, classifier, annotation) | {"burst_id": index}
+        yield replace(label_span(recording, classifier, annotation)[0], burst_id=index)
         advance(recording.length / len(annotations))
 
 
@@ -109,23 +113,22 @@ def label_span(
     span: Annotation,
     offset: float | None = None,
     longest: int = LONGEST_BURST,
-) -> Fields:
-    """The record of the one burst in a span, or in as much as one capture and the limit hold."""
+) -> list[Pdw]:
+    """The signals in a span, or in as much of it as one capture and the limit hold."""
     capture = recording.capture_at(span.start)
     end = min(span.end, capture.end, span.start + longest)
     window = recording.read(span.start, end)
     copy_finite(window, window)
-    rate = capture.sample_rate
-    burst = burst_in_window(
+    stream = Stream(
+        capture.sample_rate, capture.frequency, capture.start, capture.time, recording.name
+    )
+    region = region_in_window(
         window,
-        rate,
+        stream.from_sample(span.start),
         classifier.card.image,
         offset,
         span.guard_band(capture) or WHOLE_BAND,
         recording.one_sided,
     )
-    burst.fields |= {"source": recording.name, "burst_id": 0, "cut_short": end < span.end}
-    time = sum(capture.time) + (span.start - capture.start) / rate
-    origin = {"start_offset": span.start, "start_time": time, "center_frequency": capture.frequency}
-    burst.placed_by(origin)
-    return burst.fields | classifier.label([burst])[0]
+    pdw = replace(region.pdw, burst_id=0, cut_short=end < span.end)
+    return classifier.signals_in(region._replace(pdw=pdw))

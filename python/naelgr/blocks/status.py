@@ -14,27 +14,28 @@ PDUS, STATUS = symbol("pdus"), symbol("status")
 _STATUS_SECONDS = 0.5
 _KEPT_MARKS = 2048
 
-_ledgers: "weakref.WeakValueDictionary[int, StreamLedger]" = weakref.WeakValueDictionary()
+_streams: "weakref.WeakValueDictionary[int, StreamStatus]" = weakref.WeakValueDictionary()
 
 
-class StreamLedger:
+class StreamStatus:
     """Kept by a tagger. Blocks downstream find it by the `stream_id` in its tags and PDUs."""
 
     def __init__(self) -> None:
         self.stream_id = secrets.randbits(62)  # unlike any in PDUs from another process
         self.detected = self.labelled = self.dropped = self.lost_samples = 0
+        self.separated = 0  # signals that a classifier found in another's region
         self.buffered = 1 << 30  # the most samples that the imager is handed at once
         self.released = 0  # samples that have left the tagger
         self.has_ended = False
         # By the identity of their tags' values, which are slow to read, and which `unlock` wipes.
         self._marks: OrderedDict[int, tuple[Pmt, Ended]] = OrderedDict()
         self.consumers: set[Any] = set()
-        _ledgers[self.stream_id] = self
+        _streams[self.stream_id] = self
 
     @staticmethod
-    def find(stream_id: object) -> "StreamLedger | None":
-        """The ledger of a stream in this process."""
-        return _ledgers.get(stream_id) if isinstance(stream_id, int) else None
+    def find(stream_id: object) -> "StreamStatus | None":
+        """The status of a stream in this process."""
+        return _streams.get(stream_id) if isinstance(stream_id, int) else None
 
     def note(self, value: Pmt, mark: Ended) -> None:
         """Keep the mark that a `gone_burst` tag stands for."""
@@ -56,8 +57,8 @@ class StreamLedger:
 
     def counts(self) -> dict[str, int]:
         """What the `status` ports give."""
-        names = ("detected", "labelled", "dropped", "lost_samples")
-        return {name: getattr(self, name) for name in names}
+        counts = {name: getattr(self, name) for name in ("labelled", "dropped", "lost_samples")}
+        return {"detected": self.detected + self.separated, **counts}
 
 
 class StatusPort:

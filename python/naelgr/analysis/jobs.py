@@ -1,20 +1,19 @@
 """Analyse recordings side by side, in processes or on a Dask cluster."""
 
 import functools
-import multiprocessing
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..burst import Fields
 from ..detection.limits import Limits
 from ..errors import InputError
+from ..pdw import Pdw
+from ..recognition.classifier import Classifier, Stages
 from ..recordings.opening import open_recording
 from ..recordings.recording import Recording
-from .analysis import analyze, label_annotations
-from .classifier import Classifier, Stages
+from ..workers.pool import end_pool, worker_pool
+from .recording import analyze, label_annotations
 
 _classifier = functools.lru_cache(maxsize=2)(Stages.classifier)
 
@@ -34,7 +33,7 @@ class Job(NamedTuple):
 
     def records(
         self, recording: Recording, advance: Callable[[float], object], is_helped: bool = False
-    ) -> Iterator[Fields]:
+    ) -> Iterator[Pdw]:
         """The recording's records, as they are found, with or without a worker's help."""
         if self.use_annotations:
             return label_annotations(recording, self.classifier(), advance)
@@ -42,7 +41,7 @@ class Job(NamedTuple):
         return analyze(recording, self.classifier(), self.false_alarms, limits, advance, helper)
 
 
-def records_in_file(job: Job, path: Path) -> list[Fields]:
+def records_in_file(job: Job, path: Path) -> list[Pdw]:
     """A worker's task."""
     return list(job.records(open_recording(path, **job.file_settings), lambda count: None))
 
@@ -54,12 +53,11 @@ def workers(jobs: int, scheduler: str | None) -> Iterator[Callable[..., Any]]:
         with _dask_client(scheduler) as client:
             yield functools.partial(client.submit, pure=False)
         return
-    # A forked child would inherit the runtime's locks, and not its threads.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
+    pool = worker_pool(jobs)
     try:
         yield pool.submit
     finally:
-        pool.shutdown(cancel_futures=True)
+        end_pool(pool)
 
 
 def _dask_client(scheduler: str) -> Any:

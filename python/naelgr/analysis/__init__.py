@@ -1,0 +1,1 @@
+"""Whole recordings, one at a time or side by side."""

@@ -1,0 +1,32 @@
+"""Between a burst's typed record and the dictionary of its PDU."""
+
+from collections.abc import Sequence
+
+from ..errors import InputError
+from ..pdw import Pdw
+from ..recordings.fields import PIECE, RECORD_FIELDS, STREAM_ID, Fields, from_fields, to_fields
+from .pmts import Pmt, chosen_fields, recalled_pdw, to_record, with_fields
+
+_READ = (*RECORD_FIELDS, PIECE, STREAM_ID)
+
+
+def meta_of(pdw: Pdw, others: Fields) -> Pmt:
+    """The dictionary of a new PDU."""
+    return to_record(to_fields(pdw) | others, pdw)
+
+
+def pdw_of(meta: Pmt, sample_rate: float | None = None, required: Sequence[str] = ()) -> Pdw:
+    """A PDU's record. `sample_rate` is assumed for one that does not state its own."""
+    if pdw := recalled_pdw(meta):
+        return pdw
+    fields = chosen_fields(meta, _READ)
+    if missing := [name for name in required if name not in fields]:
+        raise InputError(f"it has no {missing[0]}")
+    return from_fields(fields, sample_rate)
+
+
+def changed(meta: Pmt, was: Pdw | None, pdw: Pdw) -> Pmt:
+    """The dictionary with what has changed in its record. Other blocks' entries stay."""
+    known = to_fields(was) if was else {}
+    news = {name: value for name, value in to_fields(pdw).items() if known.get(name) != value}
+    return with_fields(meta, news, pdw) if news else meta

@@ -1,0 +1,1 @@
+"""One module for each family of waveforms. `registry.py` finds them."""

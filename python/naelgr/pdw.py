@@ -1,0 +1,89 @@
+"""The pulse descriptor word: one burst's record, from the detector to the logger.
+
+Times count input samples, frequencies are in cycles an input sample, and powers are linear.
+`recordings/fields.py` turns a record into the Hz, seconds and dB of PDUs and files.
+"""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+UNKNOWN = "unknown"
+
+Time = tuple[int, float]  # whole seconds and a fraction: one double cannot resolve a sample
+
+
+class Stream(Struct, frozen=True):
+    """What ties an unbroken run of samples to the world."""
+
+    rate: float = 1.0
+    tuning: float = 0.0  # Hz at zero frequency
+    offset: int = 0  # of the sample that arrived at `time`
+    time: Time = (0, 0.0)
+    source: str | None = None
+    stream_id: int | None = None  # of the tagger block that it passed
+
+    def time_at(self, offset: int) -> Time:
+        """When a sample arrived."""
+        seconds, fraction = self.time
+        return seconds, fraction + (offset - self.offset) / self.rate
+
+    def from_sample(self, offset: int) -> "Stream":
+        """The same stream, counted from another of its samples."""
+        return replace(self, offset=offset, time=self.time_at(offset))
+
+
+class Label(Struct, frozen=True):
+    """A burst's modulation. Its family gives the unit of each of the `parameters`."""
+
+    modulation: str
+    confidence: float
+    parameters: dict[str, Any] = {}
+    arn_ran: bool | None = None  # where the radar stage has seen the burst
+
+
+class Pdw(Struct, frozen=True):
+    """One burst. A measurement that has yet to be made is 0."""
+
+    stream: Stream
+    start: int = 0
+    length: float = 0
+    center: float = 0.0
+    bandwidth: float = 0.0
+    power: float = 0.0  # of full scale
+    snr: float = 0.0  # over the noise in the whole band
+    noise_density: float = 0.0  # under the burst, as power a sample
+    decimation: float = 0.0  # input samples to each of those cut out
+    lead_in: int = 0  # cut samples before the burst
+    cut_short: bool = False
+    is_piece: bool = False  # of a long burst
+    dropped: bool = False
+    burst_id: int | None = None
+    label: Label | None = None
+    emitter_id: int | None = None
+
+    @property
+    def end(self) -> int:
+        """The first sample after the burst."""
+        return self.start + round(self.length)
+
+    @property
+    def modulation(self) -> str:
+        """The label's name; `unknown` if there is none yet."""
+        return self.label.modulation if self.label else UNKNOWN
+
+    @property
+    def start_time(self) -> float:
+        """In seconds. Like the next two, it can be compared across retunes and changes of rate."""
+        return float(sum(self.stream.time_at(self.start)))
+
+    @property
+    def duration(self) -> float:
+        """In seconds."""
+        return self.length / self.stream.rate
+
+    @property
+    def frequency(self) -> float:
+        """The centre, as a radio frequency in Hz."""
+        return self.stream.tuning + self.center * self.stream.rate

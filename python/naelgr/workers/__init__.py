@@ -1,0 +1,1 @@
+"""Other processes, since the threads of one share a core."""
