@@ -12,7 +12,7 @@ Samples = NDArray[np.complex64]
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 
-_SHIFT_STRIDE = 32
+_SHIFT_STRIDE = 32  # samples turned at once from one table, so that the loop vectorises
 
 
 @compiled

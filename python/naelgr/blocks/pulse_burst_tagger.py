@@ -13,8 +13,8 @@ import pmt
 from gnuradio import gr
 
 from ..detection.detector import DEFAULT_FALSE_ALARMS, checked_false_alarms
+from ..detection.grid import BLOCK
 from ..detection.limits import Limits
-from ..detection.spectrogram import BLOCK
 from ..detection.tagger import Began, Ended, Mark, Tagger
 from ..dsp import Samples
 from ..errors import in_range, positive

@@ -8,20 +8,19 @@ import numpy as np
 from ..buffer import SlidingBuffer
 from ..dsp import Samples
 from ..errors import in_range, positive
+from .cfar import threshold_for
 from .events import LONGEST_BURST, Event
+from .grid import BLOCK
 from .run import BITE, Background, Run, learn_background
-from .spectrogram import BLOCK, Spectrogram
 from .tones import lose_phases
 
 DEFAULT_FALSE_ALARMS = 1.0  # an hour
-LONGEST_LEARNING = 1 << 21  # samples
+LONGEST_LEARNING = 1 << 21  # samples, which bounds the memory and the wait
 
-# Noise passes a threshold of t nats about _TRIALS * exp(-_SLOPE * t) times a sample.
-# Both were fitted to counts from white noise at low thresholds.
-_TRIALS, _SLOPE = 0.17, 0.85
-_LOWEST_THRESHOLD = 16.0
-_LEARNING_SECONDS = 0.06
-_STEADY_SECONDS = 10.0  # a burst that lasts this long, and 8 pieces, becomes background
+_LEARNING_SECONDS = 0.06  # several periods of most radars, so that their pulses are a minority
+_SHORTEST_LEARNING = 4 * BLOCK  # samples: the fewest in which a tone shows that it is steady
+# A burst that lasts this long, and for this many pieces, becomes background.
+_STEADY_SECONDS, _STEADY_PIECES = 10.0, 8
 
 
 def checked_false_alarms(an_hour: float) -> float:
@@ -30,9 +29,10 @@ def checked_false_alarms(an_hour: float) -> float:
 
 
 class Detector:
-    """Takes samples in chunks of any size, and gives the same events whatever the sizes.
+    """A CFAR detector. It takes samples in chunks, and gives the same events whatever their sizes.
 
-    Samples come back out of `release` unchanged, once no event can precede them.
+    Samples come back out of `release` unchanged, once no event can precede them. `threshold` is
+    the nats of evidence that a burst needs, and follows the rate of false alarms that is set.
     """
 
     def __init__(
@@ -46,7 +46,6 @@ class Detector:
         self.set_sample_rate(sample_rate)
         self._learning = learning
         self._raw = SlidingBuffer(np.complex64)
-        self._spectrogram = Spectrogram()
         self._ids = itertools.count()
         self._events: list[Event] = []
         self._background: Background | None = None
@@ -62,7 +61,7 @@ class Detector:
         """Set how many bursts an hour noise alone may cause."""
         self.false_alarms_per_hour = checked_false_alarms(rate)
         a_sample = self.false_alarms_per_hour / 3600 / self._sample_rate
-        self._least = max(math.log(_TRIALS / a_sample) / _SLOPE, _LOWEST_THRESHOLD)
+        self.threshold = threshold_for(a_sample)
 
     @property
     def received(self) -> int:
@@ -94,7 +93,7 @@ class Detector:
         """
         self._advance(final=True)
         if self._run:
-            self._run.finish(self._raw.end, self._least)
+            self._run.finish(self._raw.end, self.threshold)
         self._run, self._next_start = None, max(self._next_start, self._raw.end)
         if same_background and self._background:
             lose_phases(self._background.tones)
@@ -110,33 +109,28 @@ class Detector:
         return samples
 
     def _advance(self, final: bool) -> None:
-        most_pieces = max(8, math.ceil(_STEADY_SECONDS * self._sample_rate / LONGEST_BURST))
+        most_pieces = max(
+            _STEADY_PIECES, math.ceil(_STEADY_SECONDS * self._sample_rate / LONGEST_BURST)
+        )
         while run := self._run or self._start_run(final):
-            changed_at = run.advance(self._raw.end, self._least, most_pieces)
+            changed_at = run.advance(self._raw.end, self.threshold, most_pieces)
             if changed_at is None:
                 return
-            run.finish(changed_at, self._least, rough_end=True)
+            run.finish(changed_at, self.threshold, rough_end=True)
             self._run, self._background, self._next_start = None, None, changed_at
 
     def _start_run(self, final: bool) -> Run | None:
         if self._background is None:
             span = self._learning or round(_LEARNING_SECONDS * self._sample_rate)
-            span = min(max(span, 4 * BLOCK), LONGEST_LEARNING)
+            span = min(max(span, _SHORTEST_LEARNING), LONGEST_LEARNING)
             self._skip_zeros()
             samples = self._raw[self._next_start : self._next_start + span]
             if not len(samples) or (len(samples) < span and not final):
                 return None
-            self._background = learn_background(samples, self._spectrogram)
+            self._background = learn_background(samples)
         if self._next_start >= self._raw.end:
             return None
-        self._run = Run(
-            self._raw,
-            self._next_start,
-            self._background,
-            self._spectrogram,
-            self._ids,
-            self._events,
-        )
+        self._run = Run(self._raw, self._next_start, self._background, self._ids, self._events)
         return self._run
 
     def _skip_zeros(self) -> None:

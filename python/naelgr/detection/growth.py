@@ -1,4 +1,4 @@
-"""Grow a seed into the whole of its burst, and no further.
+"""Grow a hit into the whole of its burst, and no further.
 
 An edge moves outward while the log likelihood, summed from the edge, stays within a few nats of
 its best. So a weak burst bridges the dips of the noise and a strong one stops at the first gap.
@@ -10,9 +10,10 @@ import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats, Integers
-from ..measurement.excess import DYNAMIC_RANGE, break_even, max_subarray
-from .scan import Box
-from .spectrogram import BINS, by_bin, by_row
+from ..measurement.edges import cusum, max_subarray
+from ..measurement.excess import DYNAMIC_RANGE, power_test
+from ..measurement.scan import Box
+from .grid import BINS, by_bin, by_row
 
 _GIVE_UP = 9.0  # nats below the best
 _PATH_GIVE_UP = 12.0
@@ -27,27 +28,12 @@ _STAY, _DRIFT, _SLEW, _HOP = 0.25, 1.7, 3.0, 6.0
 @compiled
 def box_sum(cells: Floats, box: Box) -> float:
     """The sum of the cells in a box."""
-    return float(by_bin(cells, box[0], box[1])[box[2] : box[3]].sum())
-
-
-@compiled
-def _model(level: float) -> tuple[float, float]:
-    """For a burst at this level: the cell that favours neither side, and nats a unit above it."""
-    floor = max(1.0, level / DYNAMIC_RANGE)
-    ratio = max(level / floor, 1.02)
-    return floor * break_even(ratio), (1 - 1 / ratio) / floor
+    return float(by_bin(cells, box.first, box.after)[box.low : box.high].sum())
 
 
 @compiled
 def _reach(values: Floats, threshold: float, nats: float) -> int:
-    total = best = 0.0
-    taken = 0
-    for n in range(values.size):
-        total += nats * (values[n] - threshold)
-        if total > best:
-            best, taken = total, n + 1
-        elif total < best - _GIVE_UP:
-            break
+    _, taken = cusum(values, threshold, 0, _GIVE_UP / nats)
     return taken
 
 
@@ -55,7 +41,8 @@ def _reach(values: Floats, threshold: float, nats: float) -> int:
 def _widened(values: Floats, first: int, after: int, cells: int, shrink: bool) -> tuple[int, int]:
     inside = values[first:after]
     # The mean alone would sink as skirts are taken in, and let in more.
-    threshold, nats = _model(1 + max(0.75 * (inside.mean() - 1), 0.5 * inside.max() - 6))
+    level = 1 + max(0.75 * (inside.mean() - 1), 0.5 * inside.max() - 6)
+    threshold, nats, _ = power_test(level, DYNAMIC_RANGE)
     start = first - _reach(values[:first][::-1].copy(), threshold, nats * cells)
     end = after + _reach(values[after:], threshold, nats * cells)
     if shrink:
@@ -69,21 +56,21 @@ def narrowed(cells: Floats, box: Box) -> Box:
     """The box without the outer bins that its burst has left."""
     first, after, low, high = box
     means = by_bin(cells, first, after) / np.float32(after - first)
-    threshold, _ = _model(means[low:high].mean())
+    threshold = power_test(float(means[low:high].mean()), DYNAMIC_RANGE).threshold
     while high - low > 2 and means[low] < threshold:
         low += 1
     while high - low > 2 and means[high - 1] < threshold:
         high -= 1
-    return first, after, low, high
+    return Box(first, after, low, high)
 
 
 @compiled
-def grow(cells: Floats, seed: Box, rough: bool) -> tuple[Box, Box, float]:
+def grow(cells: Floats, hit: Box, rough: bool) -> tuple[Box, Box, float]:
     """The burst's box; its core, grown as a plain box; and the nats that paths added to that.
 
-    A `rough` seed may hold noise at its edges, and is allowed to shrink.
+    A `rough` hit may hold noise at its edges, and is allowed to shrink.
     """
-    box = core = _grow_plainly(cells, seed, rough)
+    box = core = _grow_plainly(cells, hit, rough)
     gained = 0.0
     for _ in range(4):
         before = box
@@ -110,12 +97,12 @@ def _grow_plainly(cells: Floats, box: Box, rough: bool) -> Box:
             low, high = (low - 1, high) if downward else (low, high + 1)
         if (first, after, low, high) == before:
             break
-    return first, after, low, high
+    return Box(first, after, low, high)
 
 
 @compiled
 def _mark_foreign(
-    cells: Floats, middle: int, busy: float, own: tuple[int, int], free: Floats, spreading: bool
+    cells: Floats, middle: int, busy: float, own: Box, free: Floats, spreading: bool
 ) -> None:
     """Close the pairs of bins near what is busy about this row, outside the burst's own bins.
 
@@ -125,15 +112,15 @@ def _mark_foreign(
     sums, was_free = by_bin(cells, first, max(after, first)), free.copy()
     for n in range(BINS - 1):
         is_busy = sums[n] + sums[n + 1] > 2 * busy * (after - first) > 0
-        if is_busy and not own[0] - 3 <= n <= own[1] + 1 and not (spreading and was_free[n]):
+        if is_busy and not own.low - 3 <= n <= own.high + 1 and not (spreading and was_free[n]):
             free[max(0, n - 2) : n + 3] = 0
-    free[own[0] : own[1] - 1] = 1
+    free[own.low : own.high - 1] = 1
 
 
 @compiled
 def _keys_with(cells: Floats, box: Box, free: Floats) -> bool:
     """Whether the burst fades when the closed bins are on, as one tone of FSK does."""
-    own = np.maximum(by_row(cells, box[2], box[3]) - 1, 1e-3)
+    own = np.maximum(by_row(cells, box.low, box.high) - 1, 1e-3)
     other = np.full(own.size, 1e-3, np.float32)
     for n in range(BINS - 1):
         if not free[n]:
@@ -150,11 +137,11 @@ def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
     first, after, low, high = box
     row_power = box_sum(cells, box) / (after - first) - (high - low)
     level = 1 + max(row_power, 0.1) / 4  # half of it, in two bins
-    threshold, nats = _model(level)
+    threshold, nats, _ = power_test(level, DYNAMIC_RANGE)
 
     # What was already there beside the burst is another burst, and no hop of this one.
     busy, free = max(0.7 * threshold, 2.6), np.ones(BINS - 1, np.float32)
-    _mark_foreign(cells, after - 3 if forward else first + 2, busy, (low, high), free, False)
+    _mark_foreign(cells, after - 3 if forward else first + 2, busy, box, free, False)
     if _keys_with(
         cells[max(first, after - 10) : after] if forward else cells[first : min(first + 10, after)],
         box,
@@ -170,7 +157,7 @@ def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
     for step in range(count):
         index = after + step if forward else first - 1 - step
         row = cells[index]
-        _mark_foreign(cells, index, busy, (low, high), free, True)
+        _mark_foreign(cells, index, busy, box, free, True)
         last, now = scores[step], scores[step + 1]
         hop, peak = peaks[step] - _HOP, -math.inf
         for n in range(BINS - 1):
@@ -198,24 +185,25 @@ def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
         place = came_from
     lowest, highest = low, high
     # A burst that runs out of the window may be one of long hops, of which only two show.
-    reaches = first - taken * (not forward), after + taken * forward
-    is_whole = reaches[0] > 0 and reaches[1] < cells.shape[0] - 2
+    start, end = first - taken * (not forward), after + taken * forward
+    is_whole = start > 0 and end < cells.shape[0] - 2
     for step in range(1, taken + 1):
         later = places[step:]
         is_apart = later.min() - 2 >= highest + _APART or later.max() <= lowest - _APART
         if is_apart and is_whole and peaks[taken] - peaks[step - 1] > _PLAIN_PATH:
-            so_far = first - (step - 1) * (not forward), after + (step - 1) * forward
-            if not _is_hop(cells, (so_far[0], so_far[1], lowest, highest), later, forward):
-                return (so_far[0], so_far[1], lowest, highest), float(peaks[step - 1])
+            behind, ahead = (step - 1) * (not forward), (step - 1) * forward
+            so_far = Box(first - behind, after + ahead, lowest, highest)
+            if not _is_hop(cells, so_far, later, forward):
+                return so_far, float(peaks[step - 1])
         lowest, highest = min(lowest, places[step] - 2), max(highest, places[step])
-    return (reaches[0], reaches[1], lowest, highest), float(peaks[taken])
+    return Box(start, end, lowest, highest), float(peaks[taken])
 
 
 @compiled
 def _is_hop(cells: Floats, box: Box, later: Integers, forward: bool) -> bool:
     """Whether a leap is the burst's own, and not another's start. Hops are alike in all ways."""
-    own = cells[box[0] : box[1], box[2] : box[3]]
-    tones = np.array([(row[1:] + row[:-1]).argmax() for row in own]) + box[2] + 2
+    own = cells[box.first : box.after, box.low : box.high]
+    tones = np.array([(row[1:] + row[:-1]).argmax() for row in own]) + box.low + 2
     before, after = _run_length(tones[::-1].copy() if forward else tones), _run_length(later)
     if abs(before - after) > 1 + min(before, after) // 4:
         return False

@@ -11,53 +11,57 @@ from ..dsp import shift
 from ..fitting import seeds
 from ..fitting.frame import Baseband, Frame
 from ..fitting.lines import find_lines
+from ..measurement.scan import Box
+from .fragments import View
+from .grid import BLOCK_ROWS, ROW, ROW_LAG, band_of
 from .joining import DOUBTFUL, OWNER, box_power
-from .ledger import View, band_of
-from .scan import Box
-from .spectrogram import BLOCK_ROWS, ROW, ROW_LAG
 
-_REACH = 10  # bins
-_ROWS = range(4, BLOCK_ROWS + 1)  # shorter pieces gain nothing, and longer ones cost too much
 # Nats that each pattern needs above the threshold, for the many ways noise could draw it.
-_PATTERNS = {
+# `naelgr calibrate` fits them again.
+PATTERN_COSTS = {
     seeds.SINGLE: 4.0,
     seeds.PARALLEL: 8.5,
     seeds.MEET_AT_START: 9.5,
     seeds.MEET_IN_MIDDLE: 9.5,
 }
+ROWS = range(4, BLOCK_ROWS + 1)  # shorter fragments gain nothing, and longer ones cost too much
+
+_CLEARANCE = 4  # rows from any burst, whose splatter would pass for a line
+_REACH = 10  # bins beyond the box to which a line may run
+_SMOOTHING = 4  # bins of the floor that are averaged, so that its own error does not pick the peak
 
 
-def look_again(view: View, samples: SlidingBuffer, least: float) -> None:
-    """Make bursts of the doubtful pieces that pass, when their last chance has come."""
-    table = view.pieces.tolist()
-    taken = [piece for piece in table if piece[OWNER] >= 0]
-    for index, piece in enumerate(table):
-        first, after, low, high, owner = piece
-        due = owner == DOUBTFUL and (view.final or first < BLOCK_ROWS) and after - first in _ROWS
-        if due and not any(other[0] < after + 4 and first - 4 < other[1] for other in taken):
-            beside_a_burst = view.skirts[max(0, first - 4) : after + 4].any()
-            if (
-                not beside_a_burst
-                and line_evidence(view, samples, (first, after, low, high)) > least
-            ):
-                view.pieces[index, OWNER] = index
-            taken.append(piece)
+def look_again(view: View, samples: SlidingBuffer, threshold: float) -> None:
+    """Make bursts of the doubtful fragments that pass, when their last chance has come."""
+    fragments = view.listed()
+    taken = [box for box, owner in fragments if owner >= 0]
+    for index, (box, owner) in enumerate(fragments):
+        due = owner == DOUBTFUL and (view.final or box.first < BLOCK_ROWS)
+        if not due or box.after - box.first not in ROWS:
+            continue
+        first, after = box.first - _CLEARANCE, box.after + _CLEARANCE
+        if any(other.first < after and first < other.after for other in taken):
+            continue
+        taken.append(box)
+        if not view.skirts[max(0, first) : after].any():
+            merits = pattern_merits(view, samples, box)
+            if any(merits[pattern] - cost > threshold for pattern, cost in PATTERN_COSTS.items()):
+                view.fragments[index, OWNER] = index
 
 
-def line_evidence(view: View, samples: SlidingBuffer, box: Box) -> float:
-    """Nats for the best line, or pair of lines, through a box."""
-    start, length = view.origin + box[0] * ROW - ROW_LAG, (box[1] - box[0]) * ROW
+def pattern_merits(view: View, samples: SlidingBuffer, box: Box) -> dict[int, float]:
+    """The coherent GLRT, in nats, for the best line or pair of lines of each pattern in a box."""
+    start, length = view.origin + box.first * ROW - ROW_LAG, (box.after - box.first) * ROW
     first = max(start - length // 2, samples.first)
-    center, width = band_of(box[2], box[3])
+    center, width = band_of(box.low, box.high)
     window = shift(samples[first : start + length + length // 2], -center)
     # The lines reach beyond the box, and must not be flattered by louder noise there.
-    around = np.take(view.noise, range(box[2] - _REACH, box[3] + _REACH), mode="wrap")
-    noise = float(np.convolve(around, np.full(4, 0.25), "valid").max())
+    around = np.take(view.noise, range(box.low - _REACH, box.high + _REACH), mode="wrap")
+    noise = float(np.convolve(around, np.full(_SMOOTHING, 1 / _SMOOTHING), "valid").max())
     energy = max(box_power(view.cells, view.noise, box) * length / noise, 1.0)
     start = max(start - first, 0)
     frame = Frame(
         Baseband(window, noise, start, min(start + length, len(window)), width, energy, 1.0)
     )
     found = seeds.Seeds(find_lines(frame, True, 1.0), frame.prior)
-    merits = {pattern: found.best(pattern, 1)[:, seeds.MERIT].sum() for pattern in _PATTERNS}
-    return float(max(merits[pattern] - cost for pattern, cost in _PATTERNS.items()))
+    return {each: float(found.best(each, 1)[:, seeds.MERIT].sum()) for each in PATTERN_COSTS}

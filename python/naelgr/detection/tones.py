@@ -10,18 +10,35 @@ import scipy.ndimage
 from ..compiling import compiled, compiled_unlocked
 from ..dsp import Floats, Samples, power, shift
 from ..fourier import fft
-from .spectrogram import BINS, BLOCK
+from .grid import BINS, BLOCK
 
 # A table of tones has a row for each, with these columns. The amplitude is the next block's.
-FREQUENCY, REAL, IMAG, SPREAD, BLOCKS_LOST = range(5)
-NO_TONES = np.zeros((0, 5))
-MOST_TONES = 8
+FREQUENCY, REAL, IMAG, SPREAD, BLOCKS_LOST, _COLUMNS = range(6)
+NO_TONES = np.zeros((0, _COLUMNS))
+MOST_TONES = 8  # each costs a pass over every sample
 
-_STRETCH = 256  # samples
+_STRETCH = 256  # samples that give one estimate of a tone's amplitude
+_LARGEST_SAMPLE = np.float32(1e15)  # its square must fit a float32
+_TONE_GAIN = BINS / 1.5  # a tone's cell in the spectrogram, over its power; 1.5 bins is Hann's ENBW
+
+_FEWEST_SEGMENTS, _MOST_SEGMENTS = 3, 12  # their median spectrum is free of passing bursts
+_NEIGHBOURS = 128  # bins of that spectrum, whose median is the noise about a line
+_LOBE = 33  # bins: a lower peak so near a line is its sidelobe
+_CLEAR_LINE = 14  # times the noise about it, which noise does not reach in most segments at once
+# A tone's cell over the quietest level of its bin. A weaker tone hides nothing, and a stronger
+# one is a train of pulses, which makes lines too but falls silent between them.
+_FAINTEST_TONE, _FAINTEST_DC, _STRONGEST_TONE = 0.3, 0.2, 2
+_DC_PART = 10  # at least this part of the stretches must be free of bursts, to show the offset
+_MEDIAN_POWER = 0.6  # of noise, over its mean: a little under ln 2, so that spreads err wide
+
+# A stretch agrees with the prediction within so many spreads, or this share for phase noise.
+_GATE_SPREADS, _GATE_SHARE = 3, 0.05
+_AGREEING_PART = 4  # with less than this part of its stretches agreeing, a block is lost
+_ABSENT = 0.2  # of the amplitude: a stretch with less shows that the tone has stopped
 _COASTING = 3  # blocks that a tone other than DC can be predicted for
 _DC_COASTING = 250  # so that the longest pulse at 0 Hz is not taken for a new offset
-_LARGEST_SAMPLE = np.float32(1e15)  # its square must fit a float32
-_TONE_GAIN = BINS / 1.5  # a tone's cell in the spectrogram, over its power
+# Shares of each block's error that are corrected. An offset is steady, and a spur wanders.
+_FREQUENCY_GAIN, _AMPLITUDE_GAIN, _DC_GAIN = 0.25, 0.9, 0.1
 
 
 @compiled
@@ -40,26 +57,26 @@ def find_tones(samples: Samples, quiet_level: Floats) -> Floats:
     length = min(BLOCK, len(samples) // 4 // _STRETCH * _STRETCH)
     if not length:
         return NO_TONES
-    starts = np.linspace(0, len(samples) - length, min(12, len(samples) // length)).astype(int)
+    count = min(_MOST_SEGMENTS, len(samples) // length)
+    starts = np.linspace(0, len(samples) - length, count).astype(int)
     segments = np.stack([samples[start : start + length] for start in starts])
     segments = segments[segments.any(axis=1)]
-    if len(segments) < 3:
+    if len(segments) < _FEWEST_SEGMENTS:
         return NO_TONES
     spectra = fft(segments * np.hanning(length).astype(np.float32), 2 * length) / np.float32(length)
     lines = np.median(power(spectra.ravel()).reshape(spectra.shape), axis=0)
-    around = np.repeat(np.median(lines.reshape(-1, 128), axis=1), 128)
-    peaks = (lines == scipy.ndimage.maximum_filter1d(lines, 33, mode="wrap")) & (
-        lines > 14 * around
-    )
+    around = np.repeat(np.median(lines.reshape(-1, _NEIGHBOURS), axis=1), _NEIGHBOURS)
+    highest = scipy.ndimage.maximum_filter1d(lines, _LOBE, mode="wrap")
+    peaks = (lines == highest) & (lines > _CLEAR_LINE * around)
 
     tones = []
     for peak in sorted(np.flatnonzero(peaks), key=lambda k: -lines[k]):
         frequency = (peak / (2 * length) + 0.5) % 1 - 0.5
         level = quiet_level[round((frequency + 0.5) * BINS) % BINS]
-        # A train of pulses makes lines too, but it falls silent between them.
-        if peak == 0 or 0.3 * level < 4 * lines[peak] * _TONE_GAIN < 2 * level:
+        cell = 4 * lines[peak] * _TONE_GAIN  # the Hann window halves a tone's amplitude
+        if peak == 0 or _FAINTEST_TONE * level < cell < _STRONGEST_TONE * level:
             tones.append(_acquire(samples, segments, frequency, level))
-    return np.array([tone for tone in tones if tone][:MOST_TONES]).reshape(-1, 5)
+    return np.array([tone for tone in tones if tone][:MOST_TONES]).reshape(-1, _COLUMNS)
 
 
 def _acquire(samples: Samples, segments: Samples, frequency: float, level: float) -> list[float]:
@@ -73,17 +90,23 @@ def _acquire(samples: Samples, segments: Samples, frequency: float, level: float
             turn = np.median(np.angle(means[:, lag:] * means[:, :-lag].conj()))
             frequency += float(turn) / (2 * np.pi * lag * _STRETCH)
     means = np.array([stretches(segment) for segment in segments])
-    spread = np.sqrt(np.median(abs(means - means.mean(axis=1, keepdims=True)) ** 2) / 0.6)
+    spread = _spread(means)
     first = stretches(samples[: segments.shape[1]]) if frequency else means.ravel()
     if not frequency:  # keyed signals at 0 Hz would pull the mean away from the true offset
-        first = first[abs(first) ** 2 * _TONE_GAIN < 2 * level]
+        first = first[abs(first) ** 2 * _TONE_GAIN < _STRONGEST_TONE * level]
         if (
-            len(first) < max(2, means.size // 10)
-            or abs(first.mean()) ** 2 * _TONE_GAIN < 0.2 * level
+            len(first) < max(2, means.size // _DC_PART)
+            or abs(first.mean()) ** 2 * _TONE_GAIN < _FAINTEST_DC * level
         ):
             return []
-        spread = min(spread, np.sqrt(np.median(abs(first - first.mean()) ** 2) / 0.6))
+        spread = min(spread, _spread(first))
     return [frequency, np.median(first.real), np.median(first.imag), spread, 0]
+
+
+def _spread(means: Samples) -> float:
+    """The deviation of the stretches' means along the last axis, unmoved by a few bursts."""
+    errors = means - means.mean(axis=-1, keepdims=True)
+    return float(np.sqrt(np.median(abs(errors) ** 2) / _MEDIAN_POWER))
 
 
 def tones_moved(tones: Floats, count: int) -> Floats:
@@ -151,15 +174,15 @@ def _follow(tone: Floats, means: Samples, silent: bool) -> complex:
     """The tone's amplitude in this block, from its mean in each stretch."""
     predicted = complex(tone[REAL], tone[IMAG])
     is_dc = tone[FREQUENCY] == 0
-    gate = max(3 * tone[SPREAD], 0.05 * abs(predicted))
+    gate = max(_GATE_SPREADS * tone[SPREAD], _GATE_SHARE * abs(predicted))
     total, agreeing, absent = 0j, 0, 0
     for mean in means:
-        absent += abs(mean) < 0.2 * abs(predicted) - tone[SPREAD]
+        absent += abs(mean) < _ABSENT * abs(predicted) - tone[SPREAD]
         if abs(mean - predicted) < gate:
             total, agreeing = total + mean, agreeing + 1
     if silent:
         return predicted
-    if 4 * agreeing < means.size:
+    if _AGREEING_PART * agreeing < means.size:
         tone[BLOCKS_LOST] += 1
         stopped = not is_dc and 2 * absent > means.size
         if stopped or tone[BLOCKS_LOST] > (_DC_COASTING if is_dc else _COASTING):
@@ -168,6 +191,6 @@ def _follow(tone: Floats, means: Samples, silent: bool) -> complex:
     measured = total / agreeing
     if not is_dc and abs(predicted) > tone[SPREAD]:
         slip = np.angle(measured * predicted.conjugate())
-        tone[FREQUENCY] += 0.25 * slip / (2 * np.pi * BLOCK)
+        tone[FREQUENCY] += _FREQUENCY_GAIN * slip / (2 * np.pi * BLOCK)
     tone[BLOCKS_LOST] = 0
-    return complex(predicted + (0.1 if is_dc else 0.9) * (measured - predicted))
+    return complex(predicted + (_DC_GAIN if is_dc else _AMPLITUDE_GAIN) * (measured - predicted))

@@ -4,11 +4,11 @@ import numpy as np
 
 from ..compiling import compiled, compiled_unlocked
 from ..dsp import Floats, Integers
-from .floor import LEVEL, ROWS_SEEN, follow_floor, follow_gain
+from .floor import follow_floor, whiten
+from .fragments import next_hit
+from .gain import follow_gain
+from .grid import BINS, BLOCK_ROWS
 from .joining import AFTER, DOUBTFUL, FIRST, OWNER
-from .pieces import seed_threshold
-from .scan import find_seed, whiten
-from .spectrogram import BLOCK_ROWS
 
 WINDOW_BLOCKS = 3  # a burst is judged once two blocks have followed its start
 WINDOW_ROWS = WINDOW_BLOCKS * BLOCK_ROWS
@@ -19,19 +19,13 @@ OUT_OF_ROWS, SIGNAL, LEVEL_CHANGE = range(3)
 
 
 @compiled
-def rows_seen(floor: Floats) -> float:
-    """How many rows the floor rests on, in a typical bin."""
-    return float(floor[ROWS_SEEN].mean())
-
-
-@compiled
-def mark_unfinished(pieces: Integers, hot: Integers) -> None:
-    """Leave hot only the blocks with a piece that a later window has yet to decide."""
+def mark_unfinished(fragments: Integers, hot: Integers) -> None:
+    """Leave hot only the blocks with a fragment that a later window has yet to decide."""
     hot[:] = 0
-    for piece in pieces:
-        owner = piece[OWNER]
-        if owner == DOUBTFUL or (pieces[owner] if owner >= 0 else piece)[AFTER] > ENDED_BY:
-            hot[piece[FIRST] // BLOCK_ROWS : (piece[AFTER] - 1) // BLOCK_ROWS + 1] = 1
+    for fragment in fragments:
+        owner = fragment[OWNER]
+        if owner == DOUBTFUL or (fragments[owner] if owner >= 0 else fragment)[AFTER] > ENDED_BY:
+            hot[fragment[FIRST] // BLOCK_ROWS : (fragment[AFTER] - 1) // BLOCK_ROWS + 1] = 1
 
 
 @compiled
@@ -50,19 +44,19 @@ def settle(rows: Floats, floor: Floats, skirts: Floats, hot: Integers) -> None:
 
 @compiled_unlocked
 def slide(
-    rows: Floats, floor: Floats, skirts: Floats, hot: Integers, least: float, busy: bool
+    rows: Floats, floor: Floats, skirts: Floats, hot: Integers, threshold: float, busy: bool
 ) -> tuple[int, int]:
     """Settle blocks while they hold only noise. Returns how many, and the reason for stopping.
 
     `hot` marks the window's blocks that may hold a burst.
     """
-    cells = np.empty((2 * BLOCK_ROWS, floor[LEVEL].size), np.float32)
+    cells = np.empty((2 * BLOCK_ROWS, BINS), np.float32)
     settled = 0
     while len(rows) >= settled * BLOCK_ROWS + WINDOW_ROWS:
         window = rows[settled * BLOCK_ROWS :][:WINDOW_ROWS]
         level_changed = follow_gain(floor, window[BLOCK_ROWS:])
         whiten(window[BLOCK_ROWS:], floor, skirts[BLOCK_ROWS:], cells, np.inf)
-        hot[-1] = find_seed(cells, BLOCK_ROWS, rows_seen(floor), seed_threshold(least))[1] > 0
+        hot[-1] = next_hit(cells, BLOCK_ROWS, floor, threshold).evidence > 0
         if level_changed:
             return settled, LEVEL_CHANGE
         if busy or hot[0] or hot[1]:

@@ -8,7 +8,7 @@ import numpy as np
 from ..buffer import SlidingBuffer
 from ..burst import Burst, Fields
 from ..detection.events import CONTEXT, LONGEST_BURST
-from ..detection.spectrogram import BINS
+from ..detection.grid import BINS
 from ..detection.tagger import Ended
 from ..detection.tones import cancel_tones, copy_finite, tones_moved
 from ..dsp import Samples, decibels, largest, power

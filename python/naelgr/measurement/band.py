@@ -12,10 +12,24 @@ from .excess import DYNAMIC_RANGE, STRETCH, excess_evidence, holds_more, stronge
 _USUAL_WIDEST = 0.45  # of the sample rate; a wider band has to be seen to be believed
 _WIDE_PENALTY = 4.0  # nats
 _DOUBT = 2.0  # nats: the widest band this near the best one is chosen, since cutting loses more
-_PEDESTAL_EVIDENCE = 40.0  # nats
-_FINEST_SEARCH = 8192  # parts of the spectrum
+_WIDTH_STEPS = 20  # widths that are tried differ by twice this part, which costs little likelihood
+_START_STEPS = 12  # and their starts by this part of the width
+_FINEST_SEARCH = 8192  # parts of the spectrum; narrower runs are sought only within the wider
+_BULK = 0.7  # of a burst's energy: the band that holds it shows the level, free of the skirts
+_CLEAR_ENERGY = 4.0  # deviations of the whole band's noise, below which that level is unknown
+_SKIRT_COST = 2.0  # deviations of the noise in a margin, which its energy has to outweigh
+
+_CARRIER_CELLS = 80  # in cycles a burst: a wider band is no bare carrier
+_PEDESTAL_REACH = 8  # times the carrier's width: anything nearer is its own sidelobes
+_PEDESTAL_SHARE = 0.3  # of the carrier's energy; phase noise and edges spread less
+_PEDESTAL_DEPTH = 1e5  # below the carrier, at which its leakage counts as the noise
+_PEDESTAL_EVIDENCE = 40.0  # nats, so that noise never widens a plain pulse
+
 _HOP_CELLS = 8  # one hop of a Costas pulse, in cycles a pulse
-_HOP_EVIDENCE = 8.0  # nats
+_HOP_EVIDENCE = 8.0  # nats, which noise seldom gives in up to _HOP_PLACES bins; more need more
+_HOP_PLACES = 2000
+# Sidelobes stay below these shares of the strongest tone and of the whole burst.
+_SIDELOBE_OF_TONE, _SIDELOBE_OF_BURST = 0.12, 0.03
 
 
 class Band(NamedTuple):
@@ -76,7 +90,7 @@ def _occupied(
     sums = running_sum(powers)
     widths = [1]
     while widths[-1] < count:
-        widths.append(min(count, widths[-1] + 2 * max(1, widths[-1] // 20)))
+        widths.append(min(count, widths[-1] + 2 * max(1, widths[-1] // _WIDTH_STEPS)))
     starts = [count // 2 - width // 2 for width in widths] if centered else _starts(sums, widths)
 
     floor, chosen = 1.0, 0
@@ -97,14 +111,20 @@ def _occupied(
     if centered:
         reach = max(count // 2 - low, high - 1 - count // 2)
         low, high = max(0, count // 2 - reach), min(count, count // 2 + reach + 1)
-    # The skirts hold energy too, as far out as they stand above the noise.
-    best, energy = -1.0, 0.0
+    return low, high, _energy(sums, low, high, cells_a_bin)
+
+
+@compiled
+def _energy(sums: Floats, low: int, high: int, cells_a_bin: float) -> float:
+    """Of a band and its skirts, as far out as they stand above the noise."""
+    best, energy, count = -1.0, 0.0, sums.size - 1
     for margin in (0, (high - low) // 2 + 1, 2 * (high - low) + 4, count):
         start, end = max(0, low - margin), min(count, high + margin)
         excess = (sums[end] - sums[start] - (end - start)) * cells_a_bin
-        if excess - 2 * np.sqrt(end - start) > best or margin == 0:
-            best, energy = excess - 2 * np.sqrt(end - start), excess
-    return low, high, max(energy, 1.0)
+        merit = excess - _SKIRT_COST * np.sqrt(end - start)
+        if merit > best or margin == 0:
+            best, energy = merit, excess
+    return max(energy, 1.0)
 
 
 @compiled
@@ -114,7 +134,7 @@ def _starts(sums: Floats, widths: list[int]) -> list[int]:
     for n in range(len(widths) - 2, -1, -1):
         width, wider = widths[n], starts[n + 1]
         if width * _FINEST_SEARCH > sums.size:
-            starts[n] = strongest_run(sums, width, width // 12, wider + 1)
+            starts[n] = strongest_run(sums, width, width // _START_STEPS, wider + 1)
         else:  # in a burst so long, a line that matters lifts the wider run as well
             starts[n] = wider + strongest_run(sums[wider : wider + widths[n + 1] + 1], width, 1, 0)
     return starts
@@ -126,7 +146,7 @@ def _typical_level(powers: Floats, sums: Floats, starts: list[int], widths: list
     excess = sums[-1] - powers.size
     for n, width in enumerate(widths):
         total = sums[starts[n] + width] - sums[starts[n]]
-        if total - width >= 0.7 * excess and excess > 4 * np.sqrt(powers.size):
+        if total - width >= _BULK * excess and excess > _CLEAR_ENERGY * np.sqrt(powers.size):
             return total / width
     return 1.0
 
@@ -135,13 +155,13 @@ def _typical_level(powers: Floats, sums: Floats, starts: list[int], widths: list
 def _with_pedestal(sums: Floats, low: int, high: int, cells_a_bin: float) -> tuple[int, int]:
     """Widen a bare carrier's band to the modulation around it, as in ASK or narrow FM."""
     carrier = sums[high] - sums[low] - (high - low)
-    best, band, reach = _PEDESTAL_EVIDENCE, (low, high), 8 * (high - low)
-    floor = max(1.0, carrier / (high - low) / 1e5)
-    while reach < sums.size and (high - low) * cells_a_bin < 80:
+    best, band, reach = _PEDESTAL_EVIDENCE, (low, high), _PEDESTAL_REACH * (high - low)
+    floor = max(1.0, carrier / (high - low) / _PEDESTAL_DEPTH)
+    while reach < sums.size and (high - low) * cells_a_bin < _CARRIER_CELLS:
         start, end = max(0, low - reach), min(sums.size - 1, high + reach)
         bins = end - start - (high - low)
         around = sums[end] - sums[start] - (sums[high] - sums[low])
-        if around - bins > 0.3 * carrier:
+        if around - bins > _PEDESTAL_SHARE * carrier:
             floor = max(floor, around / bins / DYNAMIC_RANGE) if band == (low, high) else floor
             evidence = excess_evidence(around / floor * cells_a_bin, bins * cells_a_bin)
             if evidence > best:
@@ -156,16 +176,18 @@ def _with_hops(sums: Floats, low: int, high: int, cells_a_bin: float) -> tuple[i
     if sums.size <= _HOP_CELLS:
         return low, high
     places, peak = sums.size - _HOP_CELLS, strongest_run(sums, _HOP_CELLS, 1, (low + high) // 2)
-    needed = _HOP_EVIDENCE + max(0.0, np.log(places / 2000))
-    # Sidelobes stay below these shares of the strongest tone and of the whole burst.
+    needed = _HOP_EVIDENCE + max(0.0, np.log(places / _HOP_PLACES))
     strongest = sums[peak + _HOP_CELLS] - sums[peak] - _HOP_CELLS
-    least = _HOP_CELLS + max(needed, 0.12 * strongest, 0.03 * (sums[-1] - sums.size))
+    sidelobe = max(_SIDELOBE_OF_TONE * strongest, _SIDELOBE_OF_BURST * (sums[-1] - sums.size))
+    threshold = _HOP_CELLS + max(needed, sidelobe)
     for first in range(0, places, STRETCH):
         after = min(first + STRETCH, places)
-        for n in range(first, after if holds_more(sums, first, after, _HOP_CELLS, least) else 0):
+        if not holds_more(sums, first, after, _HOP_CELLS, threshold):
+            continue
+        for n in range(first, after):
             middle, total = n + _HOP_CELLS // 2, sums[n + _HOP_CELLS] - sums[n]
             outside = middle < low - _HOP_CELLS or middle >= high + _HOP_CELLS
-            if outside and total > least:
+            if outside and total > threshold:
                 evidence = excess_evidence(total * cells_a_bin, _HOP_CELLS * cells_a_bin)
                 if evidence > needed:
                     low, high = min(low, middle), max(high, middle + 1)

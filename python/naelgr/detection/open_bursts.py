@@ -1,6 +1,5 @@
-"""From the pieces of each window to bursts that open and close, exact to the sample."""
+"""From the fragments of each window to bursts that open and close, exact to the sample."""
 
-import functools
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -11,28 +10,40 @@ import numpy as np
 
 from ..buffer import SlidingBuffer
 from ..dsp import Floats, Integers
-from .edges import EDGE_REACH, edge_row, sharp_edge, silences
+from ..measurement.edges import EDGE_REACH, find_edge
+from ..measurement.scan import Box
+from .edges import edge_row, silences
 from .events import CONTEXT, LONGEST_BURST, Detection, Event, Opening, Surroundings
+from .fragments import View, claim
+from .grid import BINS, BLOCK_ROWS, ROW, ROW_LAG, band_of
 from .joining import FAINT_SHARE, box_power
-from .pieces import claim
-from .scan import Box
-from .spectrogram import BINS, BLOCK_ROWS, ROW, ROW_LAG, bin_edge
 from .window import ENDED_BY
 
 _AT_AN_END = 8  # samples: a burst this near an end of the input may have gone on beyond it
 _STRONG = 10.0  # times the noise in the whole band: gaps then show sample by sample
-_LOUD_NEIGHBOUR = 30.0  # times the noise under a burst
+_LOUD_NEIGHBOUR = 30.0  # times the noise under a burst: a steady signal that is best filtered out
+_REMEMBERED = 32  # closed bursts, which are enough to hold the neighbours of the next
+_WAKE_ROWS = 4  # after a burst's last fragment, in which a receiver may still be recovering
+_LONG = 4 * CONTEXT  # samples, from which the partly filled rows at a burst's edges do not matter
+_WHOLE_BAND = -0.5, 0.5
 
 
-class View(NamedTuple):
-    """One window, as `find_pieces` left it."""
+class _Closed(NamedTuple):
+    """A burst that has ended, in samples and bins."""
 
-    origin: int  # the stream offset of its first block
-    cells: Floats
-    pieces: Integers
-    noise: Floats
-    skirts: Floats
-    final: bool  # no rows follow
+    start: int
+    end: int
+    low: int
+    high: int
+
+
+class _Wake(NamedTuple):
+    """Until when, and in which bins, a receiver may ring after a burst of this power."""
+
+    until: int
+    low: int
+    high: int
+    power: float
 
 
 @dataclass
@@ -40,17 +51,17 @@ class _Burst:
     burst_id: int
     start: int
     tones: Floats
+    box: Box  # in the latest window
     low: int = BINS
     high: int = 0
-    box: Box = (0, 0, 0, 0)  # in the latest window
     rows: int = 0
     energy: float = 0.0
-    pieces: int = 0
+    pieces: int = 0  # of the same long burst, before this one
     is_wake: bool = False  # what a receiver makes of a far stronger burst's end; never reported
     neighbours: set[tuple[int, int]] = field(default_factory=set)
 
 
-class Ledger:
+class OpenBursts:
     """Keeps the open bursts of one unbroken run of samples."""
 
     def __init__(
@@ -58,14 +69,14 @@ class Ledger:
     ) -> None:
         self._samples, self._ids, self._tones_at = samples, ids, tones_at
         self._run_start = samples.first
-        self._closed: deque[tuple[int, int, int, int]] = deque(maxlen=32)
-        self._wake = 0, 0, 0, 0.0  # of the last burst: until when, its bins and its power
+        self._closed: deque[_Closed] = deque(maxlen=_REMEMBERED)
+        self._wake = _Wake(0, 0, 0, 0.0)  # of the last burst
         self.last_end = 0  # of the bursts closed so far
-        self.open: list[_Burst] = []
+        self.bursts: list[_Burst] = []
 
-    def going(self) -> Integers:
+    def carried(self) -> Integers:
         """The open bursts' boxes in the next window."""
-        boxes = [(0, max(b.box[1] - BLOCK_ROWS, 1), b.box[2], b.box[3]) for b in self.open]
+        boxes = [(0, max(b.box.after - BLOCK_ROWS, 1), b.box.low, b.box.high) for b in self.bursts]
         return np.array(boxes, np.int64).reshape(-1, 4)
 
     def update(self, view: View, earliest: int) -> list[Event]:
@@ -74,39 +85,42 @@ class Ledger:
         No burst is given a start before `earliest`.
         """
         events: list[Event] = []
-        table = view.pieces.tolist()
-        boxes = {n: tuple(piece[:4]) for n, piece in enumerate(table) if piece[4] == n}
+        fragments = view.listed()
+        boxes = {n: box for n, (box, owner) in enumerate(fragments) if owner == n}
         ended_by = len(view.cells) if view.final else ENDED_BY
-        carried, self.open = dict(enumerate(self.open)), []
+        carried, self.bursts = dict(enumerate(self.bursts)), []
         for index, burst in carried.items():
             if index not in boxes:
-                self._withdraw(burst, carried[table[index][4]], view, events)
-        for index in sorted(boxes, key=lambda n: boxes[n][0]):
+                self._withdraw(burst, carried[fragments[index].owner], view, events)
+        for index in sorted(boxes, key=lambda n: boxes[n].first):
             box = boxes[index]
-            ended = box[1] <= ended_by
+            ended = box.after <= ended_by
             if index in carried:
                 burst = carried[index]
-            elif ended or box[0] < BLOCK_ROWS + 1:
+            elif ended or box.first < BLOCK_ROWS + 1:
                 burst = self._open(box, view, earliest, events)
             else:
                 break
             self._absorb(burst, box, [boxes[n] for n in boxes if n != index], view, ended)
             if ended:
-                claim(view.cells, view.noise, view.pieces, index, view.skirts)
-                self._close(burst, index, view, events)
+                claim(view.cells, view.noise, view.fragments, index, view.skirts)
+                tail = max(each.box.after for each in fragments if each.owner == index)
+                self._close(burst, tail, view, events)
             else:
                 self._claim_first_block(view, index)
-                self.open.append(self._split_if_long(burst, view, events))
+                self.bursts.append(self._split_if_long(burst, view, events))
         closed = {event.burst_id for event in events if isinstance(event, Detection)}
         return [
-            Opening(*event[:4], event.burst_id in closed) if isinstance(event, Opening) else event
+            Opening(event.burst_id, event.start, event.center, event.width, is_whole=True)
+            if isinstance(event, Opening) and event.burst_id in closed
+            else event
             for event in events
         ]
 
     def _claim_first_block(self, view: View, index: int) -> None:
         """Only the block about to be settled: the rest must stay visible to follow the burst."""
         skirts = view.skirts.copy()
-        claim(view.cells, view.noise, view.pieces, index, skirts)
+        claim(view.cells, view.noise, view.fragments, index, skirts)
         view.skirts[:BLOCK_ROWS] = skirts[:BLOCK_ROWS]
 
     def _edge(self, box: Box, view: View, rising: bool) -> int:
@@ -115,29 +129,31 @@ class Ledger:
         if view.final and not rising and row >= len(view.cells) - 1:
             near = min(max(near, self._samples.end - EDGE_REACH), self._samples.end)
         first = max(near - 2 * EDGE_REACH, self._samples.first)
-        center, width = band_of(box[2], box[3])
+        center, width = band_of(box.low, box.high)
         around = self._samples[first : near + 2 * EDGE_REACH]
-        noise = float(view.noise[(box[2] + box[3]) // 2])
-        return first + sharp_edge(around, near - first, rising, center, width, noise)
+        noise = float(view.noise[(box.low + box.high) // 2])
+        return first + find_edge(around, near - first, rising, center, width, noise)
 
     def _open(self, box: Box, view: View, earliest: int, events: list[Event]) -> _Burst:
         start = min(max(self._edge(box, view, rising=True), earliest), self._samples.end - 1)
-        burst = _Burst(next(self._ids), start, self._tones_at(start))
-        until, low, high, power = self._wake
-        if start < until and box[2] <= high and low <= box[3]:
-            burst.is_wake = box_power(view.cells, view.noise, box) < FAINT_SHARE * power
+        burst = _Burst(next(self._ids), start, self._tones_at(start), box)
+        wake = self._wake
+        if start < wake.until and box.low <= wake.high and wake.low <= box.high:
+            burst.is_wake = box_power(view.cells, view.noise, box) < FAINT_SHARE * wake.power
         if not burst.is_wake:
-            events.append(Opening(burst.burst_id, start, *band_of(box[2], box[3])))
+            events.append(Opening(burst.burst_id, start, *band_of(box.low, box.high)))
         return burst
 
     def _absorb(self, burst: _Burst, box: Box, others: list[Box], view: View, ended: bool) -> None:
         burst.box = box
-        burst.low, burst.high = min(burst.low, box[2]), max(burst.high, box[3])
-        after = box[1] if ended else max(BLOCK_ROWS, box[0] + 1)
-        power = box_power(view.cells, view.noise, (box[0], after, box[2] - 1, box[3] + 1))
-        burst.rows += after - box[0]
-        burst.energy += power * (after - box[0]) * ROW
-        burst.neighbours.update((o[2], o[3]) for o in others if o[0] <= box[1] and box[0] <= o[1])
+        burst.low, burst.high = min(burst.low, box.low), max(burst.high, box.high)
+        after = box.after if ended else max(BLOCK_ROWS, box.first + 1)
+        power = box_power(view.cells, view.noise, Box(box.first, after, box.low - 1, box.high + 1))
+        burst.rows += after - box.first
+        burst.energy += power * (after - box.first) * ROW
+        burst.neighbours.update(
+            (o.low, o.high) for o in others if o.first <= box.after and box.first <= o.after
+        )
 
     def _withdraw(self, burst: _Burst, host: _Burst, view: View, events: list[Event]) -> None:
         """Two open bursts have met, as the arms of a long T4 pulse do."""
@@ -153,24 +169,26 @@ class Ledger:
             return burst
         if not burst.is_wake:
             events.append(self._detection(burst, end, view)._replace(cut_short=True, goes_on=True))
-        _, _, low, high = burst.box
-        piece = _Burst(next(self._ids), end, self._tones_at(end), low, high, burst.box)
+        low, high = burst.box.low, burst.box.high
+        piece = _Burst(next(self._ids), end, self._tones_at(end), burst.box, low, high)
         piece.pieces = burst.pieces + 1
         events.append(Opening(piece.burst_id, end, *band_of(low, high)))
         return piece
 
-    def _close(self, burst: _Burst, index: int, view: View, events: list[Event]) -> None:
+    def _close(self, burst: _Burst, tail: int, view: View, events: list[Event]) -> None:
+        """`tail` is the row after the last of its fragments, side effects included."""
         end = max(self._edge(burst.box, view, rising=False), burst.start + 1, view.origin - ROW)
         whole = self._detection(burst, end, view)
         if burst.is_wake:
             return
         self.last_end = max(self.last_end, end)
-        self._closed.append((burst.start, end, burst.low, burst.high))
-        tail = max(piece[1] for piece in view.pieces.tolist() if piece[4] == index)
-        self._wake = view.origin + (tail + 4) * ROW, burst.low, burst.high, whole.power
+        self._closed.append(_Closed(burst.start, end, burst.low, burst.high))
+        self._wake = _Wake(
+            view.origin + (tail + _WAKE_ROWS) * ROW, burst.low, burst.high, whole.power
+        )
         gaps = []
         alone = (
-            whole.surroundings.guard_band == (-0.5, 0.5) and burst.start >= view.origin - 2 * ROW
+            whole.surroundings.guard_band == _WHOLE_BAND and burst.start >= view.origin - 2 * ROW
         )
         if alone and whole.power > _STRONG * whole.surroundings.noise_power:
             gaps = silences(self._samples[burst.start : end], whole.power, whole.width).tolist()
@@ -196,7 +214,7 @@ class Ledger:
         )
         length = end - burst.start
         # Rows at the edges are only partly filled, so a short burst's energy is spread too thin.
-        power = burst.energy / (length if length < 4 * CONTEXT else max(burst.rows, 1) * ROW)
+        power = burst.energy / (length if length < _LONG else max(burst.rows, 1) * ROW)
         follows = burst.pieces > 0
         cut_short = follows or min(before, after) < _AT_AN_END
         center, width = band_of(burst.low, burst.high)
@@ -215,16 +233,9 @@ class Ledger:
         if max(levels) > loud:
             bands |= {(n, n + 1) for n, level in enumerate(levels) if level > loud}
         if not bands:
-            return -0.5, 0.5
+            return _WHOLE_BAND
         below = max((high for _, high in bands if high <= burst.low + 1), default=-math.inf)
         above = min((low for low, _ in bands if low >= burst.high - 1), default=math.inf)
         lowest = (min(below, burst.low) + burst.low - 1) / 2 / BINS - 0.5
         highest = (max(above, burst.high) + burst.high - 1) / 2 / BINS - 0.5
         return max(lowest, -0.5), min(highest, 0.5)
-
-
-@functools.cache
-def band_of(low: int, high: int) -> tuple[float, float]:
-    """The centre and width of a run of bins, less the window's own spread."""
-    lowest, highest = bin_edge(low), bin_edge(high)
-    return (lowest + highest) / 2, max(highest - lowest - 1 / BINS, 1 / BINS)
