@@ -42,7 +42,8 @@ class Legendre(RadarWaveform):
         return Fit.of(fit_binary(frame, codes, Strides(0.5, 0.5)))
 
     def phase(self, u):
-        return np.pi * np.isin((u * self.prime).astype(int), np.arange(self.prime) ** 2 % self.prime)
+        squares = np.arange(self.prime) ** 2 % self.prime
+        return np.pi * np.isin((u * self.prime).astype(int), squares)
 '''
 
 
@@ -70,7 +71,8 @@ def test_it_is_drawn_fitted_logged_and_matched(new_module, tmp_path, command, rn
     _, printed, table = command("analyze", *options)
     assert printed.count(f"prime={pulse.prime}  flip_rate=") == 8 and "kHz" in printed
     assert "Ours" in table and "Other" not in table
-    assert command("analyze", *options, "-o", log := tmp_path / "log.jsonl")[0] == 0
+    log = tmp_path / "log.jsonl"
+    assert command("analyze", *options, "-o", log)[0] == 0
     expected = {"prime": pulse.prime, "flip_rate": pulse.prime * RATE / 2000}
     for record in json_lines(log.read_text()):
         assert record["modulation"] == "Legendre" and record["confidence"] > 0.9

@@ -14,8 +14,8 @@ from gnuradio import gr
 from msgspec import structs
 
 from ..detection.detector import DEFAULT_FALSE_ALARMS, checked_false_alarms
+from ..detection.grid import BLOCK
 from ..detection.limits import Limits
-from ..detection.spectrogram import BLOCK
 from ..detection.tagger import Began, Ended, Mark, Tagger
 from ..dsp import Samples
 from ..errors import in_range, positive

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.optimize
 
 from ..dsp import Floats, Samples, power, shift
-from ..measurement.excess import max_subarray
+from ..measurement.edges import max_subarray
 from .waveform import Fit, Waveform
 
 _FIRST_STEP = 0.1  # cycles a pulse, for the carrier and each adjustable attribute

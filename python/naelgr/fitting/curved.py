@@ -9,8 +9,9 @@ import scipy.linalg
 from numpy.polynomial import legendre
 
 from ..compiling import compiled
-from ..dsp import Floats, Integers, Samples, phasor, power
-from ..fourier import fast_size, fft
+from ..dsp import Floats, Integers, Samples, phasor
+from ..fourier import fast_size
+from ..measurement.spectrogram import Spectrogram, hann_taper
 from .correlate import span_of
 from .frame import Frame, Match, Peak
 from .prior import carrier_cost
@@ -88,27 +89,25 @@ def fit_curve(frame: Frame) -> Curve | None:
     return Curve(frame.match(peak, cost), cycles, knots, bend)
 
 
-def _spectrogram(samples: Samples, spans: int) -> Floats:
-    """A row for each span, from a Hann frame of twice its length; 0 Hz is in the middle."""
-    reach = math.ceil(len(samples) / spans)
-    middles = ((np.arange(spans) + 0.5) * len(samples) / spans).astype(np.intp)
-    padded = np.concatenate([np.zeros(reach, np.complex64), samples, np.zeros(reach, np.complex64)])
-    frames = padded[middles[:, None] + np.arange(2 * reach)]
-    taper = np.hanning(2 * reach + 2)[1:-1] * (-1.0) ** np.arange(2 * reach)
-    spectra = fft(frames * taper.astype(np.float32), 2 * fast_size(2 * reach))
-    return power(spectra.ravel()).reshape(spectra.shape)
+def _cells(samples: Samples, spans: int) -> Floats:
+    """A spectrogram with a row for each span, from a frame of twice its length."""
+    hop = len(samples) / spans
+    reach = math.ceil(hop)
+    padding = np.zeros(reach, np.complex64)
+    spectrogram = Spectrogram(hann_taper(2 * reach), hop, 2 * fast_size(2 * reach))
+    return spectrogram.rows(np.concatenate([padding, samples, padding]), spans, hop / 2)
 
 
 def _flyback(window: Samples, period: int, spans: int) -> int:
     """Where a repeated sweep jumps back."""
-    ridge = _spectrogram(window[: 3 * period // 2], 3 * spans).argmax(axis=1)
+    ridge = _cells(window[: 3 * period // 2], 3 * spans).argmax(axis=1)
     jumps = abs(ridge[2:] - ridge[:-2])[: 2 * spans]
     return int((jumps.argmax() + 1.5) * period / (2 * spans)) % period
 
 
 def _from_ridge(samples: Samples, spans: int, degree: int) -> Floats:
     """The phase in cycles, as Legendre coefficients, from the best monotonic ridge."""
-    cells = _spectrogram(samples, spans)
+    cells = _cells(samples, spans)
     rising, falling = _rising_ridge(cells), _rising_ridge(cells[::-1].copy())[::-1]
     rows = np.arange(spans)
     ridge = rising if cells[rows, rising].sum() > cells[rows, falling].sum() else falling

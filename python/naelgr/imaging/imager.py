@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..buffer import SlidingBuffer
 from ..detection.events import CONTEXT, LONGEST_BURST
-from ..detection.spectrogram import BINS
+from ..detection.grid import BINS
 from ..detection.tagger import Ended
 from ..detection.tones import cancel_tones, copy_finite, tones_moved
 from ..dsp import Samples, largest, power

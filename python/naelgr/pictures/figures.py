@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ..dsp import Floats
 from ..imaging.image import ImageRecipe, image_extent
 from ..imaging.window import region_in_window
+from ..measurement.spectrogram import Spectrogram, hann_taper
 from ..pdw import Stream
 from ..recordings.fields import Fields
 from ..recordings.recording import Annotation, Recording
@@ -25,15 +26,15 @@ _LONGEST_EXAMPLE = 1 << 17
 
 def _powers(recording: Recording) -> Floats:
     """Decibels by frequency and column. A column holds the peak of the frames at its start."""
-    taper, columns = np.hanning(_BINS).astype(np.float32), []
+    transform, columns = Spectrogram(hann_taper(_BINS), _BINS), []
     step = max(recording.length / _COLUMNS, _BINS / 4)
     for start in np.arange(0, recording.length, step).astype(int).tolist():
         frames = min(max(round(step / _BINS), 1), _MOST_FRAMES)
         samples = np.zeros(frames * _BINS, np.complex64)
         read = recording.read(start, min(start + len(samples), recording.capture_at(start).end))
         samples[: len(read)] = np.nan_to_num(read, posinf=0, neginf=0)
-        columns.append((abs(np.fft.fft(samples.reshape(frames, _BINS) * taper)) ** 2).max(axis=0))
-    return 10 * np.log10(np.fft.fftshift(np.array(columns), axes=1).T + 1e-30)
+        columns.append(transform.rows(samples, frames).max(axis=0))
+    return 10 * np.log10(np.array(columns).T + 1e-30)
 
 
 def spectrogram(recording: Recording, bursts: NDArray[Any]) -> Figure:
