@@ -1,17 +1,22 @@
 """Write records as JSON Lines, CSV or readable lines."""
 
+import contextlib
 import csv
+import fcntl
 import io
+import itertools
 import json
 import os
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TextIO
 
 from ..burst import Fields
 from ..errors import InputError
 from ..fields import PDU_ONLY, RECORD_FIELDS
+from ..files import replacing
 from ..units import megahertz, with_prefix
 
 _PARAMETER_UNITS = {
@@ -28,6 +33,8 @@ _MEASURES: dict[str, Callable[[float], str]] = {
     "snr_db": lambda value: f"SNR {value:5.1f} dB ",
 }
 _YEAR_2001 = 1e9  # earlier times count from the start of a recording or of a radio's clock
+_KEY_COLUMNS = ("burst_id", "start_time", "center_frequency")  # in every release's logs
+_BYTE_ORDER_MARK = "\ufeff"  # by which spreadsheets know UTF-8
 
 
 def record(fields: Fields) -> Fields:
@@ -76,7 +83,7 @@ class LineLog:
         size = self._file.seek(0, os.SEEK_END) if self._file.seekable() else 0
         self._is_new = not size
         if size and os.pread(self._file.fileno(), 1, size - 1) != b"\n":
-            self._append("\n")  # leave a torn last record on a line of its own
+            self._end_torn_record()
 
     def write(self, fields: Fields) -> None:
         """Add a record."""
@@ -88,6 +95,9 @@ class LineLog:
     def close(self) -> None:
         """Close the file."""
         self._file.close()
+
+    def _end_torn_record(self) -> None:
+        self._append("\n")  # leave it on a line of its own
 
     def _append(self, text: str) -> None:
         data, written = text.encode(), 0
@@ -101,19 +111,85 @@ class LineLog:
 
 
 class CsvLog(LineLog):
-    """A CSV file, added to. `parameters` is one cell of JSON."""
+    """A CSV file, added to by column name. `parameters` is one cell of JSON.
+
+    A log that is already there keeps its columns in their order, with any of the user's own.
+    Those that it lacks, because an earlier release began it, are added on its right.
+    """
 
     def __init__(self, path: Path, replace: bool = False) -> None:
-        super().__init__(path, replace)
-        header = _row(list(RECORD_FIELDS))
+        self._columns = list(RECORD_FIELDS)
+        try:
+            if not replace and path.is_file() and path.stat().st_size:
+                self._columns = _make_ready(path)
+            super().__init__(path, replace)
+        except csv.Error as error:
+            raise InputError(f"{path} cannot be read as CSV: {error}") from error
+        except OSError as error:  # one from a write names no file
+            raise OSError(error.errno, error.strerror, str(path)) from error
         if self._is_new:
-            self._append(header)
-        elif header.strip().encode() not in os.pread(self._file.fileno(), 1000, 0).splitlines()[0]:
-            self.close()
-            raise InputError(f"{path} has other columns, so records cannot be added to it")
+            self._append(_row(self._columns))
 
     def write(self, fields: Fields) -> None:
-        self._append(_row([_cell(fields.get(name, "")) for name in RECORD_FIELDS]))
+        self._append(_row([_cell(fields.get(name, "")) for name in self._columns]))
+
+    def _end_torn_record(self) -> None:
+        # A quote that is left open would swallow the next record, as it does this empty line.
+        with _open_csv(self.path, "r") as file:
+            (last,) = deque(csv.reader(itertools.chain(file, [""])), maxlen=1)
+        self._append('"\r\n' if last else "\r\n")
+
+
+def _open_csv(path: Path, mode: Literal["r", "w"]) -> TextIO:
+    """Bytes that are not UTF-8, as a spreadsheet may have saved, pass through unchanged."""
+    return path.open(mode, encoding="utf-8", errors="surrogateescape", newline="")
+
+
+def _make_ready(path: Path) -> list[str]:
+    """Give a log the columns that it lacks, and return all that it then has."""
+    with path.open("r+b") as lock:
+        with contextlib.suppress(OSError):  # some file systems have no locks
+            fcntl.flock(lock, fcntl.LOCK_EX)  # receivers that share a log may start together
+        with _open_csv(path, "r") as file:
+            mark = _BYTE_ORDER_MARK if file.read(1) == _BYTE_ORDER_MARK else ""
+            file.seek(0)
+            file.read(len(mark))
+            rows = csv.reader(file)
+            header = next(rows, [])
+            _check_header(path, header)
+            missing = [name for name in RECORD_FIELDS if name not in header]
+            if missing:
+                widened = (_widened(row, len(header), len(missing)) for row in rows)
+                _rewrite(path, mark, itertools.chain([header + missing], widened))
+    return header + missing
+
+
+def _check_header(path: Path, header: list[str]) -> None:
+    for name in _KEY_COLUMNS:
+        if name not in header:
+            raise InputError(
+                f"{path} is no log of bursts, as it has no column {name}; choose a new name"
+            )
+    for name in RECORD_FIELDS:
+        if header.count(name) > 1:
+            raise InputError(f"{path} has the column {name} twice; rename one of them")
+
+
+def _widened(row: list[str], width: int, added: int) -> list[str]:
+    """Cells beyond the header stay beyond it, and so under no column's name."""
+    return row[:width] + [""] * (max(width - len(row), 0) + added) + row[width:] if row else row
+
+
+def _rewrite(path: Path, mark: str, rows: Iterable[list[str]]) -> None:
+    target, status = path.resolve(), path.stat()  # a link to the log stays a link
+    with replacing(target) as partial, _open_csv(partial, "w") as file:
+        with contextlib.suppress(OSError):  # as far as the user and the file system allow
+            partial.chmod(status.st_mode)
+            os.chown(partial, status.st_uid, status.st_gid)
+        file.write(mark)
+        csv.writer(file).writerows(rows)
+        file.flush()
+        os.fsync(file.fileno())  # this is about to be the only copy
 
 
 def _cell(value: Any) -> Any:
