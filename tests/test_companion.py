@@ -14,47 +14,34 @@ import yaml
 from flowgraphs import Chain, wait_until
 from gnuradio import blocks, gr, naelgr, zeromq
 from platformdirs import user_cache_path
-from signals import json_lines, three_pulses, write_sigmf
+from programs import compile_all, labels_in, output_of, output_with_payloads, recording_of_three
+from signals import json_lines
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = sorted((ROOT / "examples").glob("*.grc"))
 
 
 @pytest.fixture(scope="module")
-def compiled(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("examples")
-    grcc = shutil.which("grcc", path=f"{sys.base_prefix}/bin{os.pathsep}{os.environ['PATH']}")
-    environment = os.environ | {"GRC_BLOCKS_PATH": str(ROOT / "grc"), "HOME": str(folder)}
-    subprocess.run([sys.executable, grcc, "-o", folder, *EXAMPLES], env=environment, check=True)
-    return folder
-
-
-def output_of(script, *arguments):
-    return subprocess.run(
-        [sys.executable, script, *arguments], check=True, capture_output=True, text=True
-    ).stdout
-
-
-def labels_in(output):
-    return [line.split()[2] for line in output.splitlines() if " MHz " in line]
+def compiled():
+    return compile_all(EXAMPLES)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
 def test_every_example_compiles(example, compiled):
-    assert "= naelgr." in (compiled / f"{example.stem}.py").read_text()
+    assert "= naelgr." in compiled[example.stem].read_text()
 
 
 def test_the_simulated_example_runs(compiled):
-    assert labels_in(output_of(compiled / "simulated_scene.py", "--pulses=3")) == [
+    assert labels_in(output_of(compiled["simulated_scene"], "--pulses=3")) == [
         "LFM",
         "Costas",
         "Barker",
     ]
 
 
-def test_the_recording_example_runs(compiled, tmp_path):
-    meta = write_sigmf(tmp_path / "take", three_pulses())
-    assert labels_in(output_of(compiled / "recording.py", "--path", meta)) == [
+def test_the_recording_example_runs(compiled):
+    meta = recording_of_three()
+    assert labels_in(output_of(compiled["recording"], "--path", meta)) == [
         "LFM",
         "P4",
         "Barker",
@@ -62,20 +49,13 @@ def test_the_recording_example_runs(compiled, tmp_path):
 
 
 def test_the_always_on_example_runs(compiled):
-    output = output_of(compiled / "always_on_signal.py", "--pieces=3")
+    output = output_of(compiled["always_on_signal"], "--pieces=3")
     assert labels_in(output) == ["LFM"] * 3 and output.count("period=4.000ms") == 3
 
 
 @pytest.mark.parametrize(("name", "label"), [("qpsk", "QPSK"), ("fsk", "unknown")])
 def test_packets_among_radar_reach_a_stock_demodulator(compiled, name, label):
-    script = (
-        f"import sys; sys.path.insert(0, {str(compiled)!r}); import pmt\n"
-        f"from {name}_among_radar import {name}_among_radar as Example\n"
-        "example = Example(); example.run(); got = example.payloads\n"
-        "for n in range(got.num_messages()):\n"
-        "    print(bytes(pmt.u8vector_elements(pmt.cdr(got.get_message(n)))))"
-    )
-    output = output_of("-c", script)
+    output = output_with_payloads(compiled[f"{name}_among_radar"])
     assert Counter(labels_in(output)) == {label: 6, "LFM": 3, "P4": 3}
     assert output.count("b'Hello from gr-naelgr'") == 6
 
@@ -111,8 +91,8 @@ def test_the_viewer_example_fills_a_real_window(compiled, tmp_path):
     pytest.importorskip("gnuradio.qtgui", exc_type=ImportError)
     if not shutil.which("xvfb-run"):
         pytest.skip("xvfb-run is not installed")
-    script = ROOT / "tests" / "watch_viewer.py"
-    command = ["xvfb-run", "-a", sys.executable, script, compiled, tmp_path / "window.png"]
+    script, folder = ROOT / "tests" / "watch_viewer.py", compiled["pulse_viewer"].parent
+    command = ["xvfb-run", "-a", sys.executable, script, folder, tmp_path / "window.png"]
     environment = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(user_cache_path())}
     output = subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
     seen = json.loads(output.stdout.splitlines()[-1])
@@ -125,7 +105,7 @@ def test_the_viewer_example_fills_a_real_window(compiled, tmp_path):
 
 
 def test_several_receivers_reach_one_logger(compiled, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(compiled)
+    monkeypatch.syspath_prepend(compiled["central_logger"].parent)
     log, radios, ends = tmp_path / "all.jsonl", [], []
     for name in ("north", "south"):
         source = naelgr.radar_source(1e6, modulations=["LFM"])

@@ -6,6 +6,7 @@ import pytest
 from gnuradio.naelgr.blocks import scheduler
 from gnuradio.naelgr.simulation import comms
 from gnuradio.naelgr.tracking.library import read_library
+from programs import worst_phase_error
 from signals import stream
 
 ROOT = Path(__file__).parents[1]
@@ -42,10 +43,7 @@ def test_the_demodulator_recovers_the_symbols(tmp_path, monkeypatch, rng):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec(*snippets("docs/demodulating.md", "python"), names)
-    received = np.array(names["symbols"].data())
-    first = abs(np.correlate(received, sent[200:], "valid")).argmax()
-    errors = received[first : first + 1800] / sent[200:]
-    assert abs(np.angle(errors / errors.mean())).max() < np.pi / 4
+    assert worst_phase_error(names["symbols"].data(), sent) < np.pi / 4
 
 
 def test_the_library_example_is_valid(tmp_path):

@@ -1,0 +1,2 @@
+- name: Scissors
+  modulation: Crossed sweeps
