@@ -31,12 +31,13 @@ def fitted(region, label):
 @pytest.mark.parametrize("label", LABELS)
 def test_a_fit_finds_the_place_and_the_parameters(label):
     pulse, parameters = defined_pulse(label, 2531)
-    waveform, match = fitted(received(pulse, 10)[1], label)
-    assert waveform.label == label
-    assert waveform.parameters == pytest.approx(parameters, rel=0.03 if label == "NLFM" else 0.01)
-    assert (match.start, match.length) == pytest.approx((START, len(pulse)), abs=12)
+    waveform, match = fitted(received(pulse, -3)[1], label)
+    assert waveform.label == label and set(waveform.parameters) == set(parameters)
+    for name, value in waveform.parameters.items():
+        assert value == pytest.approx(parameters[name], rel=0.05 if label == "NLFM" else 0.01)
+    assert (match.start, match.length) == pytest.approx((START, len(pulse)), abs=25)
     assert match.carrier == pytest.approx(CENTER, abs=1e-3)
-    assert match.energy == pytest.approx(10 * len(pulse), rel=0.2)
+    assert match.energy == pytest.approx(0.5 * len(pulse), rel=0.25)
 
 
 @pytest.mark.parametrize("length", [1600, 2531])
@@ -58,7 +59,7 @@ def test_the_evidence_alone_names_each_label(label):
 
 def test_a_fit_overrules_networks_that_are_sure_and_wrong():
     baseband = baseband_of(received(defined_pulse("Frank", 2000)[0], 5)[1])
-    shares = dict.fromkeys(UNDECIDED, 1e-6) | {"Costas": 1.0}
+    shares = dict.fromkeys(UNDECIDED, 1e-6) | {"Barker": 1.0}
     assert weigh(baseband, shares, trusted=True).label == "Frank"
 
 

@@ -46,7 +46,10 @@ PARAMETERS = {"code_length": 20, "chip_rate": 100e3, "period": 200e-6}
 def test_fields_are_in_physical_units(pdw):
     fields = to_fields(pdw)
     assert fields.pop("parameters") == pytest.approx(PARAMETERS, rel=1e-12)
-    assert fields == pytest.approx(FIELDS, rel=1e-12)
+    assert fields == {
+        name: pytest.approx(value, rel=1e-12) if isinstance(value, float) else value
+        for name, value in FIELDS.items()
+    }
 
 
 def test_what_is_not_measured_yet_is_left_out():
