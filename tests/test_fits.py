@@ -35,7 +35,7 @@ def test_a_fit_finds_the_place_and_the_parameters(label):
     assert waveform.label == label and set(waveform.parameters) == set(parameters)
     for name, value in waveform.parameters.items():
         assert value == pytest.approx(parameters[name], rel=0.05 if label == "NLFM" else 0.01)
-    assert (match.start, match.length) == pytest.approx((START, len(pulse)), abs=25)
+    assert (match.start, match.length) == pytest.approx((START, len(pulse)), abs=len(pulse) / 50)
     assert match.carrier == pytest.approx(CENTER, abs=1e-3)
     assert match.energy == pytest.approx(0.5 * len(pulse), rel=0.25)
 

@@ -57,7 +57,9 @@ def test_a_burst_is_centred_and_zoomed_whatever_its_size(length, sweep, center):
 
 
 def test_cut_samples_keep_their_level_and_are_padded():
-    burst = region_in_window(stream(9000, (2000, code("P4", 5000), 0.2, 30)), 1.0, ImageRecipe())
+    burst = region_in_window(
+        stream(9000, (2000, code("P4", 5000), 0.2, 30)), Stream(), ImageRecipe()
+    )
     lead_in, rate = burst.pdw.lead_in, 1 / burst.pdw.decimation
     during = burst.samples[lead_in : lead_in + round(5000 * rate)]
     assert rate < 0.2 and lead_in >= 8 and len(burst.samples) >= 2 * lead_in + len(during) - 1

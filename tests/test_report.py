@@ -9,6 +9,7 @@ import pytest
 from gnuradio.naelgr.families.lfm import Lfm
 from gnuradio.naelgr.imaging.image import ImageRecipe, image_extent
 from gnuradio.naelgr.imaging.window import region_in_window
+from gnuradio.naelgr.pdw import Stream
 from gnuradio.naelgr.pictures.report import Report
 from gnuradio.naelgr.recordings.opening import open_recording
 from gnuradio.naelgr.simulation import channel
@@ -80,7 +81,7 @@ def test_a_page_of_100_000_pulses_is_small(analysed, tmp_path):
 
 def test_an_images_axes_are_true(rng):
     window = channel.in_noise(Lfm("LFM", 2000, 400).samples(), rng, 30, 100, 100)
-    burst = region_in_window(window, 1e6, ImageRecipe())
+    burst = region_in_window(window, Stream(1e6), ImageRecipe())
     seconds, low, high = image_extent(burst.pdw, ImageRecipe())
     ridge = low + (high - low) * burst.image.argmax(axis=0)[8:56] / 64
     slope = np.polyfit(np.arange(8, 56) * seconds / 64, ridge, 1)[0]

@@ -9,7 +9,7 @@ from typing import Any
 from ..dsp import decibels
 from ..errors import in_range, positive
 from ..families.registry import registry
-from ..pdw import Label, Pdw, Stream
+from ..pdw import UNKNOWN, Label, Pdw, Stream
 
 Fields = dict[str, Any]
 
@@ -106,9 +106,9 @@ def from_fields(
     start, tuning = int(number("start_offset")), frequency if tuning is None else tuning
     time, source = (0, number("start_time")), fields.get("source")
     label = None
-    if "modulation" in fields:
+    if "modulation" in fields or "parameters" in fields:
         label = Label(
-            str(fields["modulation"]),
+            str(fields.get("modulation", UNKNOWN)),
             in_range("confidence", fields.get("confidence", 1.0)),
             registry().scaled(fields.get("parameters") or {}, 1 / rate),
             fields.get("arn_ran"),
