@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 import scipy.signal
+from gnuradio.naelgr.calibration import detector as calibration
+from gnuradio.naelgr.detection import cfar
+from gnuradio.naelgr.detection.detector import Detector
 from gnuradio.naelgr.dsp import shift
 from gnuradio.naelgr.simulation import channel, protocols, pulses
 from gnuradio.naelgr.simulation.foreign import foreign_burst
@@ -51,9 +54,41 @@ def test_an_imperfect_receiver_causes_no_bursts_and_hides_none():
     assert_spans(samples, [(start, start + 2000) for start in starts.values()], within=100)
 
 
-def test_more_false_alarms_are_allowed_when_asked_for():
-    noise = stream(8_000_000)
-    assert not detect(noise) and detect(noise, rate=1e3, false_alarms_per_hour=1e3)
+def test_white_noise_passes_low_thresholds_as_often_as_the_law_says(rng):
+    samples, thresholds = 130_000_000, (14.0, 15.5, 17.0)
+    counts = calibration.count_false_alarms(rng, samples, thresholds)
+    for count, threshold in zip(counts, thresholds, strict=True):
+        expected = samples * cfar.false_alarms_a_sample(threshold)
+        # Chance, and a sixth for the law's own error: half or twice the rate would fail.
+        assert count == pytest.approx(expected, abs=2 * expected**0.5 + expected / 6)
+
+
+@pytest.mark.parametrize(("rate", "an_hour"), [(10e6, 1.0), (10e6, 1e-3), (48e3, 1.0), (1e6, 100)])
+def test_the_threshold_follows_the_setting(rate, an_hour):
+    detector = Detector(1e3)
+    detector.set_sample_rate(rate)
+    detector.set_false_alarms_per_hour(an_hour)
+    assert detector.threshold == Detector(rate, an_hour).threshold
+    assert 3600 * rate * cfar.false_alarms_a_sample(detector.threshold) == pytest.approx(
+        an_hour / 2
+    )
+
+
+def test_a_higher_setting_finds_weaker_pulses_but_not_without_limit():
+    samples = stream(720_000, *[(n, tone(100), 0.1, -5) for n in range(100_000, 700_000, 20_000)])
+    found = [len(detect(samples, false_alarms_per_hour=each)) for each in (1e-6, 1, 1e3)]
+    assert found[0] < found[1] < found[2] <= 30
+    assert Detector(1e6, 1e7).threshold == cfar.LOWEST_THRESHOLD
+
+
+def test_the_constants_can_be_fitted_again(rng):
+    fitted = {name: (used, now) for name, used, now in calibration.fit(rng, effort=0.1)}
+    assert len(fitted) == 7
+    for name, (used, now) in fitted.items():
+        if "PATTERN_COSTS" in name:
+            assert now == pytest.approx(used, abs=4)
+    used, now = fitted["detection.gain.LOW_ROW"]
+    assert now == pytest.approx(used, rel=0.02)
 
 
 @pytest.mark.parametrize("step_db", [-20, -3, 0.5, 1, 3, 20])

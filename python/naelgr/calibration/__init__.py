@@ -1,0 +1,1 @@
+"""Fits the constants that the other packages rely on."""
