@@ -25,13 +25,12 @@ class Spectrogram:
     Noise of power 1 a sample gives cells of mean 1. Threads may share an instance.
     """
 
-    def __init__(
-        self, taper: Floats, hop: float, bins: int | None = None, frames_a_row: int = 1
-    ) -> None:
+    def __init__(self, taper: Floats, hop: float, bins: int = 0, frames_a_row: int = 1) -> None:
         """Frames are as long as `taper`, start `hop` samples apart and are padded to `bins`."""
-        self._hop, self._bins, self._frames_a_row = float(hop), bins or len(taper), frames_a_row
+        self._hop, self._frames_a_row = float(hop), frames_a_row
+        self._bins = max(bins, len(taper))
         weights = (taper / np.sqrt(frames_a_row * (taper @ taper))).astype(np.float32)
-        weights[1::2] *= -1  # puts 0 Hz in the middle
+        weights[1::2] *= -1  # puts 0 Hz in the middle of an even number of bins
         self._weights = np.repeat(weights, 2)  # for real and imaginary parts
         self._batch = max(1, _BATCH // (self._bins * frames_a_row))
 
@@ -43,7 +42,7 @@ class Spectrogram:
 
     def fill(self, rows: Floats, samples: Samples, first: float = 0.0) -> None:
         """As `rows`, in place. A frame that would overhang the samples is moved back inside."""
-        parts = np.ascontiguousarray(samples).view(np.float32)
+        parts = np.ascontiguousarray(samples, np.complex64).view(np.float32)
         for done in range(0, len(rows), self._batch):
             batch = rows[done : done + self._batch]
             count = min(fast_size(len(batch)), self._batch)
