@@ -4,7 +4,6 @@ import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats
-from ..measurement.edges import cusum
 from ..measurement.noise import cell_quantile
 from .floor import LEVEL, fill_stop_bands
 from .grid import BINS, BLOCK_ROWS, FRAMES_A_ROW, by_bin
@@ -62,9 +61,9 @@ def gain_step(floor: Floats, rows: Floats, tone_frequencies: Floats) -> int | No
     above[:, tone_bins % BINS] = 0
     if above.mean(axis=1).min() > 2 * (gain - 1) > 0:
         return None
-    like_old = 1 - np.clip(np.log(levels[: 2 * BLOCK_ROWS] + 1e-30) / np.log(gain), 0, 1)
-    _, step = cusum(like_old.astype(np.float32), 0.5, 0, np.inf)
-    return step
+    # A CUSUM in plain NumPy: steps are rare, so a compiled one would load in mid-stream.
+    towards_new = np.clip(np.log(levels[: 2 * BLOCK_ROWS] + 1e-30) / np.log(gain), 0, 1) - 0.5
+    return int(np.argmin(np.r_[0, np.cumsum(towards_new)]))
 
 
 def low_rows(levels: Floats) -> Floats:
