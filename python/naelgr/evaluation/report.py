@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from . import plots
 from .gates import MAP_ONLY, SHIPPED
 from .plots import Results
-from .statistics import Share
+from .statistics import Estimate, Share
 from .study import CONFUSION_SNRS
 
 
@@ -20,8 +20,6 @@ def write_report(results: Results, folder: Path) -> str:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "results.json").write_text(json.dumps(_plain(results), indent=1))
     headlines, details = _recordings(results) if "recordings" in results else _protocols(results)
-    if "comms" in results:
-        headlines += _comms(results["comms"])
     parts = ["# Evaluation", "Intervals are 95%. `unknown` and missed pulses count as wrong."]
     for part in (*headlines, *details):
         if isinstance(part, tuple):
@@ -38,8 +36,8 @@ Parts = list[str | tuple[str, Figure]]
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Share):
-        return value._asdict()
+    if isinstance(value, Share | Estimate):
+        return {name: getattr(value, name) for name in Share._fields}
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
@@ -66,28 +64,42 @@ def _recordings(results: Results) -> tuple[Parts, Parts]:
 
 
 def _protocols(results: Results) -> tuple[Parts, Parts]:
-    cued = results["cued"]
+    headlines: Parts = [f"{results['pulses']:,} pulses a figure, seed {results['seed']}."]
+    details: Parts = []
+    if "cued" in results:
+        headlines += _cued(results)
+        details += _cued_details(results)
+    sections: dict[str, Callable[[Results], Parts]] = {
+        "stream": _streams,
+        "beyond": lambda rows: ["## Beyond the paper", _table(("Protocol", "Right"), rows.items())],
+        "emitters": lambda rows: ["## Emitters", _table(("Protocol", "Share"), rows.items())],
+        "comms": _comms,
+        "field": _field,
+        "manifest": _manifest,
+    }
+    for name, section in sections.items():
+        if name in results:
+            headlines += section(results[name])
+    return headlines, details
+
+
+def _cued(results: Results) -> Parts:
     columns = ("accuracy", "networks", "arn_ran", "parameters")
-    headlines: Parts = [
-        f"## Cued pulses\n\n{results['pulses']:,} pulses a figure, seed {results['seed']}.",
+    return [
+        "## Cued pulses",
         _table(
             ("SNR (dB)", "Right", "Networks alone", "ARN ran", "Parameters right too"),
-            ((snr_db, *(row[name] for name in columns)) for snr_db, row in cued.items()),
+            ((snr_db, *(row[name] for name in columns)) for snr_db, row in results["cued"].items()),
         ),
         f"Expected calibration error, -20 to -8 dB: {results['calibration']['error']:.3f}.",
         ("accuracy", plots.accuracy(results)),
-        "## Streams",
-        _table(
-            ("SNR (dB)", "Found", "Found and right", "Extra records"),
-            ((snr_db, *row.values()) for snr_db, row in results["stream"].items()),
-        ),
-        "## Beyond the paper",
-        _table(("Protocol", "Right"), results["beyond"].items()),
-        "## Emitters",
-        _table(("Protocol", "Share"), results["emitters"].items()),
     ]
+
+
+def _cued_details(results: Results) -> Parts:
+    cued = results["cued"]
     labels = list(cued[CONFUSION_SNRS[0]]["arn_runs"])
-    return headlines, [
+    return [
         "## Confusion and calibration",
         ("confusion", plots.confusions({f"{n} dB": cued[n]["confusion"] for n in CONFUSION_SNRS})),
         ("calibration", plots.calibration(results)),
@@ -96,6 +108,54 @@ def _protocols(results: Results) -> tuple[Parts, Parts]:
         _table(("SNR (dB)", *labels), ((n, *row["arn_runs"].values()) for n, row in cued.items())),
         "## Where PRN looked, at -15 dB",
         ("f_max", plots.strongest_rows(results)),
+    ]
+
+
+def _streams(streams: Results) -> Parts:
+    rows = ((snr_db, *row.values()) for snr_db, row in streams.items())
+    return ["## Streams", _table(("SNR (dB)", "Found", "Found and right", "Extra records"), rows)]
+
+
+def _figures(figures: Results) -> list[tuple[str, Any, str]]:
+    """An exact count has no interval and no trials."""
+    return [
+        (name, f"{got:,}", "") if isinstance(got, int) else (name, got, f"{got.trials:,}")
+        for name, got in figures.items()
+    ]
+
+
+def _field(field: Results) -> Parts:
+    rows = (
+        (f"`{protocol}`", *row)
+        for protocol, figures in field["protocols"].items()
+        for row in _figures(figures)
+    )
+    parts: Parts = [
+        "## Field protocols",
+        f"Through {field['through']}.",
+        _table(("Protocol", "Figure", "Value", "Trials"), rows),
+    ]
+    if field["calibration"].trials:
+        parts.append(f"Expected calibration error of the named records: {field['calibration']}.")
+    return parts
+
+
+def _manifest(manifest: Results) -> Parts:
+    rows = (
+        (
+            _as_text(name),
+            ", ".join(row["accepted"]) or "no record",
+            _as_text(", ".join(f"{count} {label}" for label, count in row["labels"].items())),
+            "yes" if row["met"] else "unreadable" if "unreadable" in row else "no",
+            row["false_claims"],
+        )
+        for name, row in manifest["files"].items()
+    )
+    return [
+        "## Recordings",
+        f"Through {manifest['through']}. What each should hold is the manifest's `expected`.",
+        _table(("Figure", "Value", "Trials"), _figures(manifest["figures"])),
+        _table(("Recording", "Accepted", "Records", "Met", "False claims"), rows),
     ]
 
 

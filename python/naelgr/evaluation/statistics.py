@@ -1,5 +1,6 @@
-"""Shares with their intervals, and the tests that compare classifiers and gates."""
+"""Figures with their intervals, and the tests that compare classifiers and gates."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..dsp import Floats
 Flags = NDArray[np.bool_]
 
 _CALIBRATION_BINS = 10
+_RESAMPLES = 500
 
 
 class Share(NamedTuple):
@@ -25,6 +27,23 @@ class Share(NamedTuple):
         return f"{self.value:.1%} ({self.low:.1%} to {self.high:.1%})" if self.trials else "none"
 
 
+class Estimate(NamedTuple):
+    """Any other figure with its 95% interval. `style` is the format of its numbers."""
+
+    value: float
+    low: float
+    high: float
+    trials: int
+    style: str = ".3g"
+
+    def __str__(self) -> str:
+        value, low, high = (format(n, self.style) for n in (self.value, self.low, self.high))
+        return f"{value} ({low} to {high})" if self.trials else "none"
+
+
+_NO_ESTIMATE = Estimate(0.0, 0.0, 0.0, 0)
+
+
 def share(outcomes: ArrayLike) -> Share:
     """The share of true outcomes, with Wilson's interval."""
     flags = np.asarray(outcomes, bool)
@@ -32,6 +51,42 @@ def share(outcomes: ArrayLike) -> Share:
         return Share(0.0, 0.0, 1.0, 0)
     interval = scipy.stats.binomtest(int(flags.sum()), flags.size).proportion_ci(method="wilson")
     return Share(float(flags.mean()), float(interval.low), float(interval.high), flags.size)
+
+
+def rate(events: int, trials: int, per: float = 1.0, style: str = ".1%") -> Estimate:
+    """Events in `per` trials, where one trial can have many, with Poisson's exact interval."""
+    if not trials:
+        return _NO_ESTIMATE
+    low = scipy.stats.gamma.ppf(0.025, events) if events else 0.0
+    counts = events, low, scipy.stats.gamma.ppf(0.975, events + 1)
+    value, low, high = (float(count * per / trials) for count in counts)
+    return Estimate(value, low, high, trials, style)
+
+
+def bootstrapped(statistic: Callable[[Floats], Any], values: ArrayLike) -> Estimate:
+    """A statistic of the values, with its percentile interval."""
+    sample, rng = np.asarray(values, float), np.random.default_rng(0)
+    if not len(sample):
+        return _NO_ESTIMATE
+    draws = [statistic(rng.choice(sample, len(sample))) for _ in range(_RESAMPLES)]
+    low, high = np.percentile(draws, [2.5, 97.5])
+    return Estimate(float(statistic(sample)), float(low), float(high), len(sample))
+
+
+def rms(errors: Floats) -> float:
+    """The root of the mean square."""
+    return float(np.sqrt(np.mean(errors**2)))
+
+
+def v_measure(classes: ArrayLike, clusters: ArrayLike) -> float:
+    """The harmonic mean of homogeneity and completeness; 1 where the two partitions agree."""
+
+    def entropy(*labels: ArrayLike) -> float:
+        counts = np.unique(np.column_stack(labels), axis=0, return_counts=True)[1]
+        return float(scipy.stats.entropy(counts))
+
+    apart = entropy(classes) + entropy(clusters)
+    return 2 * (1 - entropy(classes, clusters) / apart) if apart else 1.0
 
 
 def paired_p_value(one: Flags, other: Flags) -> float:

@@ -33,45 +33,41 @@ _GATE_EXAMPLES_A_PULSE = 100
 _LOW_CONFIDENCE = 0.5
 
 
-def _progress(items: Iterable[Item], name: str, total: int) -> Iterable[Item]:
+def progress(items: Iterable[Item], name: str, total: int) -> Iterable[Item]:
+    """The items, under a bar where there is a terminal."""
     return tqdm(items, name, total, leave=False, disable=None)
 
 
-def study_protocols(
-    classifier: Classifier, model: ModelPath, pulses: int, seed: int
-) -> dict[str, Any]:
-    """Every radar protocol, with `pulses` trials for each figure."""
+def study_cued(classifier: Classifier, model: ModelPath, pulses: int, seed: int) -> dict[str, Any]:
+    """The cued protocol and the gates, with `pulses` trials for each figure."""
     warm_up_classifier(classifier)
     cued = (
         (float(snr_db), trial)
         for snr_db in CUED_SNRS
         for trial in trials.trials(f"cued {snr_db}", partial(trials.cued, snr_db), pulses, seed)
     )
-    table = run_branches(classifier, _progress(cued, "cued", pulses * len(CUED_SNRS)))
+    table = run_branches(classifier, progress(cued, "cued", pulses * len(CUED_SNRS)))
     map_trust = gates.map_only_trust(model, table["gradient_map"], _GATE_EXAMPLES_A_PULSE * pulses)
     weak = _where(table, table["snr_db"] <= _CALIBRATED_UP_TO)
     answers = weak["confidence"], weak["answer"] == weak["truth"]
     return {
-        "pulses": pulses,
-        "seed": seed,
         "cued": {snr_db: _cued(_where(table, table["snr_db"] == snr_db)) for snr_db in CUED_SNRS},
         "calibration": {"error": calibration_error(*answers), "bins": calibration(*answers)},
         "gates": gates.study_gates(table, map_trust, trials.generator("gates", seed)),
         "f_max": gates.strongest_rows(_where(table, table["snr_db"] == -15)),
-        "beyond": _beyond(classifier, pulses, seed),
-        "stream": {
-            snr_db: _stream(classifier, snr_db, pulses, seed)
-            for snr_db in _progress(STREAM_SNRS, "stream", len(STREAM_SNRS))
-        },
     }
+
+
+def study_streams(classifier: Classifier, pulses: int, seed: int) -> dict[int, Any]:
+    """The stream protocol at each SNR."""
+    snrs = progress(STREAM_SNRS, "stream", len(STREAM_SNRS))
+    return {snr_db: _stream(classifier, snr_db, pulses, seed) for snr_db in snrs}
 
 
 def study_recordings(classifier: Classifier, recordings: Sequence[Recording]) -> dict[str, Any]:
     """The answers for the bursts that SigMF annotations label."""
     spans = labelled_spans(recordings, (*classifier.card.classes, *COMMS_LABELS))
-    records = [
-        label_span(r, classifier, span) for r, span in _progress(spans, "bursts", len(spans))
-    ]
+    records = [label_span(r, classifier, span) for r, span in progress(spans, "bursts", len(spans))]
     truth = np.array([span.label for _, span in spans])
     answers = np.array([record["modulation"] for record in records])
     right, confidence = truth == answers, np.array([record["confidence"] for record in records])
@@ -106,12 +102,13 @@ def _cued(table: Table) -> dict[str, Any]:
     }
 
 
-def _beyond(classifier: Classifier, pulses: int, seed: int) -> dict[str, Any]:
+def study_beyond(classifier: Classifier, pulses: int, seed: int) -> dict[str, Any]:
+    """The radar stage on what the paper leaves out."""
     radar_stage = copy.copy(classifier)
     radar_stage.comms = None  # to it, PSK and QAM are foreign
 
     def answers(name: str, protocol: trials.Protocol) -> Iterable[tuple[trials.Trial, Fields]]:
-        for trial in _progress(trials.trials(name, protocol, pulses, seed), name, pulses):
+        for trial in progress(trials.trials(name, protocol, pulses, seed), name, pulses):
             burst = burst_in_window(trial.window, 1.0, classifier.card.image, trial.offset)
             yield trial, radar_stage.label([burst])[0]
 

@@ -1,0 +1,1 @@
+"""The scenes of the field protocols, which docs/field.md describes."""
