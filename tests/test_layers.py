@@ -23,6 +23,6 @@ def imports_of(file):
 
 def test_imports_point_one_way_and_the_core_needs_no_gnuradio():
     for file in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__main__.py"}:
-        rank = -1 if file.parent == PACKAGE else LAYERS.index(file.parent.name)
+        rank = -1 if file.parent == PACKAGE else LAYERS.index(file.relative_to(PACKAGE).parts[0])
         above = LAYERS[rank + 1 :] + ["gnuradio"] * (rank < LAYERS.index("blocks"))
         assert not set(imports_of(file)) & set(above), file

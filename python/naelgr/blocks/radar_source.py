@@ -8,7 +8,7 @@ from gnuradio import gr
 from ..dsp import Samples
 from ..errors import in_range, positive
 from ..families.registry import registry
-from ..simulation.scene import Scene
+from ..simulation.parade import Parade
 from .pmts import symbol, to_pmt
 from .scheduler import WORK_DONE, Pinned
 
@@ -35,11 +35,11 @@ class radar_source(Pinned, gr.sync_block):
         pulses: int = 0,
         seed: int = 0,
     ) -> None:
-        self._scene = Scene(modulations, snr_db, noise_db, spacing, seed)
+        self._parade = Parade(modulations, snr_db, noise_db, spacing, seed)
         self._sample_rate = positive("sample_rate", sample_rate)
         self._left = int(in_range("pulses", pulses, 0)) or -1
         gr.sync_block.__init__(self, "radar_source", None, [np.complex64])
-        self._slots = self._scene.slots()
+        self._slots = self._parade.slots()
         self._unplayed: Samples = np.empty(0, np.complex64)
 
     def set_sample_rate(self, sample_rate: float) -> None:
@@ -48,15 +48,15 @@ class radar_source(Pinned, gr.sync_block):
 
     def set_snr_db(self, snr_db: float) -> None:
         """Set the pulses' power over the noise in the whole band."""
-        self._scene.set_snr_db(snr_db)
+        self._parade.set_snr_db(snr_db)
 
     def set_noise_db(self, noise_db: float) -> None:
         """Set the noise power in dBFS."""
-        self._scene.set_noise_db(noise_db)
+        self._parade.set_noise_db(noise_db)
 
     def set_spacing(self, spacing: int) -> None:
         """Set the samples from one pulse's start to the next one's."""
-        self._scene.set_spacing(spacing)
+        self._parade.set_spacing(spacing)
 
     def work(self, inputs: list[Samples], outputs: list[Samples]) -> int:
         if not len(self._unplayed):

@@ -14,7 +14,7 @@ from ..detection.fragments import View, find_fragments
 from ..detection.grid import BINS, ROW, fill_rows
 from ..detection.joining import DOUBTFUL, OWNER
 from ..dsp import Floats, Samples
-from ..fitting import seeds
+from ..fitting import patterns
 from ..simulation import channel
 
 Constant = tuple[str, float, float]  # its name, the value in use and the value fitted now
@@ -27,10 +27,10 @@ _LOW, _HIGH = 15.0, 18.0
 _PATTERN_SHARE = 0.05  # of the false alarms at the lowest threshold, allowed to each pattern
 _TAIL = 10  # the fewest merits from which a quantile is extrapolated
 _PATTERNS = {
-    seeds.SINGLE: "SINGLE",
-    seeds.PARALLEL: "PARALLEL",
-    seeds.MEET_AT_START: "MEET_AT_START",
-    seeds.MEET_IN_MIDDLE: "MEET_IN_MIDDLE",
+    patterns.SINGLE: "SINGLE",
+    patterns.PARALLEL: "PARALLEL",
+    patterns.MEET_AT_START: "MEET_AT_START",
+    patterns.MEET_IN_MIDDLE: "MEET_IN_MIDDLE",
 }
 
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ..calibration import detector, evidence
+from ..calibration.detector import fit as fit_detector
+from ..calibration.evidence import fit as fit_evidence
 from ..errors import in_range
 from .running import Arguments
 
-_PARTS = {"detector": detector.fit, "evidence": evidence.fit}
+_PARTS = {"detector": fit_detector, "evidence": fit_evidence}
 _CALIBRATION_STREAM = 3  # leads every seed here; training's lead with 1, and evaluation's with 2
 
 

@@ -106,6 +106,22 @@ def _parser() -> Parser:
     evaluate.add_argument("--overwrite", action="store_true", help="replace an earlier report")
     evaluate.add_argument("--pulses", type=int, default=1200, metavar="N", help="for each figure")
     evaluate.add_argument("--seed", type=int, default=0, metavar="N", help="other pulses")
+    evaluate.add_argument(
+        "--protocol",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="run only this one, such as cued, short-pulses or field; repeatable",
+    )
+    evaluate.add_argument(
+        "--blocks", action="store_true", help="play field scenes and recordings through the blocks"
+    )
+    evaluate.add_argument(
+        "--recordings",
+        type=Path,
+        metavar="DIR",
+        help="score those that its manifest.json lists (default: $NAELGR_RECORDINGS)",
+    )
     options.add_file_options(evaluate)
     options.add_model_options(evaluate)
 

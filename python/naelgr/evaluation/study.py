@@ -65,8 +65,9 @@ def study_streams(classifier: Classifier, pulses: int, seed: int) -> dict[int, A
 
 def study_recordings(classifier: Classifier, recordings: Sequence[Recording]) -> dict[str, Any]:
     """The answers for the bursts that SigMF annotations label."""
-    spans = labelled_spans(recordings, (*classifier.card.classes, *COMMS_LABELS))
-    records = [label_span(r, classifier, span) for r, span in progress(spans, "bursts", len(spans))]
+    spans = labelled_spans(recordings, (*classifier.card.classes, *registry().keyed))
+    found = (label_span(r, classifier, span) for r, span in progress(spans, "bursts", len(spans)))
+    labels = [signals[0].label for signals in found if signals[0].label]
     truth = np.array([span.label for _, span in spans])
     answers = np.array([label.modulation for label in labels])
     right, confidence = truth == answers, np.array([label.confidence for label in labels])
@@ -106,10 +107,9 @@ def study_beyond(classifier: Classifier, pulses: int, seed: int) -> dict[str, An
     radar_stage = copy.copy(classifier)
     radar_stage.comms = None  # to it, PSK and QAM are foreign
 
-    def answers(name: str, protocol: trials.Protocol) -> Iterable[tuple[trials.Trial, Fields]]:
+    def answers(name: str, protocol: trials.Protocol) -> Iterable[tuple[trials.Trial, Label]]:
         for trial in progress(trials.trials(name, protocol, pulses, seed), name, pulses):
-            burst = burst_in_window(trial.window, 1.0, classifier.card.image, trial.offset)
-            yield trial, radar_stage.label([burst])[0]
+            yield trial, trial.answer(radar_stage)
 
     results = {
         name: share([trial.accepts(answer) for trial, answer in answers(name, protocol)])

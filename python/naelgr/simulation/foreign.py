@@ -5,12 +5,11 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from ..dsp import Samples, phasor
+from ..chance import pick
+from ..dsp import Samples, phasor, unit_power
 from ..fourier import fast_size
-from .channel import unit_power
-from .comms import modulated
+from ..symbols.shaping import modulated
 from .everyday import band_noise, fm, fsk, ofdm, square_symbols, tone_levels
-from .pulses import pick
 
 FOREIGN_KINDS = ("noise", "FSK", "FM", "OFDM", "PSK", "QAM")
 

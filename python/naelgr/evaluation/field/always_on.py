@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ...labels import PAPER_LABELS
+from ...families.registry import PAPER_LABELS
 from ...simulation.field import always_on as scenes
 from ...simulation.field.radars import CONTINUOUS_LABELS
 from ..statistics import share

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...recognition.analysis import analyze
+from ...analysis.recording import analyze
 from ...recognition.classifier import Stages
 from ...recognition.recognizer import Recognizer
+from ...recordings.fields import from_fields, to_fields
 from ...recordings.logs import json_line
 from ...recordings.opening import open_recording
 from ...simulation.field.scene import RATE, Scene
@@ -39,8 +40,11 @@ class Chain:
 
     def emitters(self, records: list[Record]) -> list[Record]:
         """Give each record its `emitter_id`, and return the emitters' last summaries."""
-        return tracked(records)
+        emitter_ids, summaries = tracked([from_fields(record) for record in records])
+        for record, emitter_id in zip(records, emitter_ids, strict=True):
+            record["emitter_id"] = emitter_id
+        return summaries
 
     def _analyzed(self, file: Path, sample_rate: float) -> list[Record]:
         records = analyze(open_recording(file, sample_rate=sample_rate), self.classifier)
-        return [json.loads(json_line(record)) for record in records]
+        return [json.loads(json_line(to_fields(record))) for record in records]

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ...errors import InputError
-from ...labels import COMMS_LABELS, RADAR_LABELS, UNKNOWN
+from ...families.registry import registry
+from ...pdw import UNKNOWN
 from ...simulation.field.radars import CONTINUOUS_LABELS
 from ...simulation.field.traffic import EVERYDAY
 from ..statistics import rate, share
@@ -18,7 +19,7 @@ from ..study import progress
 from .chain import Chain
 from .scoring import Record, is_claim
 
-_LABELS = {*RADAR_LABELS, *COMMS_LABELS, *CONTINUOUS_LABELS, *EVERYDAY, UNKNOWN}
+_LABELS = {*registry().radar, *registry().keyed, *CONTINUOUS_LABELS, *EVERYDAY, UNKNOWN}
 _SILENT = "no detection"
 _ASSUMED_RATE = 1e6  # where the manifest has words in place of a rate
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from numpy.random import Generator
 
-from ...labels import PAPER_LABELS
+from ...families.registry import PAPER_LABELS
 from ...simulation.field import on_air as scenes
 from ...simulation.field.scene import Scene
 from ...simulation.field.traffic import EVERYDAY, NO_FAMILY_KINDS

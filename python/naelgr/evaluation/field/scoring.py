@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from ...dsp import Floats
-from ...labels import UNKNOWN
+from ...pdw import UNKNOWN
 from ...simulation.field.scene import RATE, Signal, Train
 from ..statistics import Flags
 

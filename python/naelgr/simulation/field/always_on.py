@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.random import Generator
 
+from ...chance import log_uniform, pick
+from ...families.linear import random_symbols
 from .. import channel
-from ..comms import random_symbols
-from ..pulses import log_uniform, pick
 from . import traffic
 from .radars import CARRIER_SPREAD, CONTINUOUS_LABELS, continuous_waveform, paper_waveform
-from .scene import LEAD_IN, RATE, Scene, SceneBuilder, Signal, Train, Waveform, anywhere, plain
+from .scene import LEAD_IN, RATE, Emission, Scene, SceneBuilder, Signal, Train, anywhere, plain
 
 RUN = 10_000_000  # samples
 
@@ -16,7 +16,7 @@ _PULSE_INTERVAL = 20_000
 _PULSE_DB = 20
 
 
-def _begun(waveform: Waveform, rng: Generator, snr_db: float) -> tuple[SceneBuilder, Signal]:
+def _begun(waveform: Emission, rng: Generator, snr_db: float) -> tuple[SceneBuilder, Signal]:
     builder = SceneBuilder(rng)
     return builder, builder.add(waveform, 0, anywhere(waveform.bandwidth, rng), snr_db, True)
 
@@ -55,7 +55,7 @@ def faint_train(rng: Generator, label: str, snr_db: float, length: int = RUN) ->
     pulse = paper_waveform(label, rng)
     period = np.pad(pulse.samples, (0, 9 * len(pulse.samples)))
     samples = np.resize(np.roll(period, rng.integers(len(period))), length)
-    train = Waveform(label, channel.oscillator(samples, rng), pulse.bandwidth + CARRIER_SPREAD)
+    train = Emission(label, channel.oscillator(samples, rng), pulse.bandwidth + CARRIER_SPREAD)
     builder, _ = _begun(train, rng, snr_db)
     return builder.scene(length, [Train(label, "fixed", len(period) / RATE)])
 

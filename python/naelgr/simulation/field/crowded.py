@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from ...labels import PAPER_LABELS
-from ..pulses import log_uniform, pick
+from ...chance import log_uniform, pick
+from ...families.registry import PAPER_LABELS
 from . import traffic
 from .radars import paper_waveform
 from .scene import NOISE_DB, RATE, Scene, SceneBuilder, anywhere, plain

@@ -5,19 +5,18 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.random import Generator
 
-from ...dsp import Floats, Samples, decibels, phasor
+from ...chance import log_uniform
+from ...dsp import Floats, Samples, decibels, phasor, unit_power
 from ...fourier import fast_size, filtered
-from ..channel import unit_power
-from ..pulses import log_uniform
 from . import traffic
 from .crowded import after_a_gap
 from .radars import paper_waveform
-from .scene import Scene, SceneBuilder, Waveform, anywhere, window
+from .scene import Emission, Scene, SceneBuilder, anywhere, window
 
 PACKET_LABELS = ("BPSK", "QPSK", "8PSK", "16QAM")
 
 
-def _one_by_one(rng: Generator, waveforms: Iterable[Waveform], own_band_db: float) -> Scene:
+def _one_by_one(rng: Generator, waveforms: Iterable[Emission], own_band_db: float) -> Scene:
     """With as much silence as traffic, so that the traffic is not the noise floor."""
     builder = SceneBuilder(rng)
     for waveform in waveforms:

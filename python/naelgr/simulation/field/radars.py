@@ -7,10 +7,15 @@ import numpy as np
 from numpy.random import Generator
 from scipy.signal import max_len_seq
 
-from ...dsp import phasor
+from ...chance import log_uniform, pick
+from ...families.barker import Barker
+from ...families.costas import Costas
+from ...families.lfm import Lfm
+from ...families.triangular import Triangular
+from ...families.waveform import Waveform
 from .. import channel
-from ..pulses import Pulse, coded, hopped, log_uniform, paper_pulse, pick, swept
-from .scene import RATE, Waveform
+from ..pulses import paper_pulse
+from .scene import RATE, Emission
 
 CARRIER_SPREAD = 0.002  # the oscillator's error, either way, widens the band where a centre may lie
 
@@ -18,11 +23,11 @@ _TWINS = {"Frank": "P1", "P4": "P3"}  # when repeated from an unknown start
 _FEWEST_STEPS, _MOST_STEPS = 13, 256
 
 
-def paper_waveform(label: str, rng: Generator) -> Waveform:
+def paper_waveform(label: str, rng: Generator) -> Emission:
     """A paper pulse, through the paper's channel."""
     pulse = paper_pulse(label, rng)
     samples = channel.paper_channel(pulse.samples(), rng)
-    return Waveform(label, samples, pulse.bandwidth + CARRIER_SPREAD)
+    return Emission(label, samples, pulse.bandwidth + CARRIER_SPREAD)
 
 
 def _span(rng: Generator, period: float, least: float) -> float:
@@ -30,31 +35,33 @@ def _span(rng: Generator, period: float, least: float) -> float:
     return log_uniform(rng, max(0.02 * period, least), 0.4 * period)
 
 
-def _fmcw(label: str, rng: Generator, period: float) -> Pulse:
-    return swept(label, 1, _span(rng, period, 32) * pick(rng, (-1, 1)))
+def _fmcw(label: str, rng: Generator, period: float) -> Waveform:
+    return (Lfm if label == "LFM" else Triangular)(
+        label, 1, _span(rng, period, 32) * pick(rng, (-1, 1))
+    )
 
 
-def _polyphase(label: str, rng: Generator, period: float) -> Pulse:
+def _polyphase(label: str, rng: Generator, period: float) -> Waveform:
     return paper_pulse(label, rng)
 
 
-def _m_sequence(label: str, rng: Generator, period: float) -> Pulse:
-    return coded(label, 1, np.pi * max_len_seq(pick(rng, (5, 6, 7)))[0].astype(float))
+def _m_sequence(label: str, rng: Generator, period: float) -> Waveform:
+    return Barker(label, 1, np.pi * max_len_seq(pick(rng, (5, 6, 7)))[0].astype(float))
 
 
-def _costas(label: str, rng: Generator, period: float) -> Pulse:
-    order = np.array(paper_pulse(label, rng).parameters["hops"])
-    return hopped(1, order, _span(rng, period, len(order) ** 2) / len(order))
+def _costas(label: str, rng: Generator, period: float) -> Waveform:
+    order = paper_pulse(label, rng).parameters["hops"]
+    return Costas(label, 1, order, _span(rng, period, len(order) ** 2) / len(order))
 
 
-def _stepped(label: str, rng: Generator, period: float) -> Pulse:
+def _stepped(label: str, rng: Generator, period: float) -> Waveform:
     span = _span(rng, period, _FEWEST_STEPS**2)
     # With under one cycle of the spacing in each step, a staircase is a sweep.
     steps = int(log_uniform(rng, _FEWEST_STEPS, min(math.sqrt(span), _MOST_STEPS)))
-    return hopped(1, np.arange(steps)[:: pick(rng, (-1, 1))], span / steps)
+    return Costas(label, 1, list(range(steps))[:: pick(rng, (-1, 1))], span / steps)
 
 
-_PERIODS: dict[str, Callable[[str, Generator, float], Pulse]] = {
+_PERIODS: dict[str, Callable[[str, Generator, float], Waveform]] = {
     "LFM": _fmcw,
     "TriLFM": _fmcw,
     "Frank": _polyphase,
@@ -66,12 +73,12 @@ _PERIODS: dict[str, Callable[[str, Generator, float], Pulse]] = {
 CONTINUOUS_LABELS = tuple(_PERIODS)
 
 
-def continuous_waveform(label: str, rng: Generator, length: int) -> Waveform:
+def continuous_waveform(label: str, rng: Generator, length: int) -> Emission:
     """Gapless periods of no whole number of samples, from anywhere in one, with phase noise."""
     period = log_uniform(rng, 600, 20_000)
     shape = _PERIODS[label](label, rng, period)
-    samples = phasor(shape.phase((np.arange(length) / period + rng.random()) % 1))
-    return Waveform(
+    samples = shape.synthesize((np.arange(length) / period + rng.random()) % 1)
+    return Emission(
         label,
         channel.oscillator(samples, rng),
         shape.time_bandwidth / period + CARRIER_SPREAD,

@@ -57,7 +57,7 @@ class Scene(NamedTuple):
     is_window: bool = False
 
 
-class Waveform(NamedTuple):
+class Emission(NamedTuple):
     """A signal before it is placed: centred on 0 Hz, with unit power while it is on."""
 
     label: str
@@ -89,7 +89,7 @@ class SceneBuilder:
         self.end = float(LEAD_IN)  # of the last signal so far
 
     def add(
-        self, waveform: Waveform, start: float, center: float, snr_db: float, stays_on: bool = False
+        self, waveform: Emission, start: float, center: float, snr_db: float, stays_on: bool = False
     ) -> Signal:
         """Place a waveform, at a random phase, from the sample nearest to `start`."""
         first = round(start)
@@ -140,7 +140,7 @@ def receiver_noise(rng: Generator, length: int) -> Samples:
     return channel.noise(rng, length, 10 ** (NOISE_DB / 10))
 
 
-def window(waveform: Waveform, rng: Generator, center: float, snr_db: float) -> Scene:
+def window(waveform: Emission, rng: Generator, center: float, snr_db: float) -> Scene:
     """One burst, with noise alone for up to a tenth of its length on each side."""
     length, builder = len(waveform.samples), SceneBuilder(rng)
     before, after = (int(share * length) for share in rng.uniform(0, 0.1, 2))

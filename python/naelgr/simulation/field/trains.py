@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from ...chance import log_uniform, pick
 from ...dsp import Floats, decibels
-from ..pulses import log_uniform, pick
 from .scene import LEAD_IN, RATE, Scene, SceneBuilder, Signal, Train, plain
 
 _MISSING = 0.05

@@ -13,7 +13,7 @@ from .protocols import Sent
 from .pulses import paper_pulse
 
 
-class Scene:
+class Parade:
     """One emitter for each modulation, each with its own waveform and frequency, taking turns."""
 
     def __init__(
