@@ -7,7 +7,7 @@ machines that have no GNU Radio.
 import importlib
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _BLOCKS = (
     "pulse_burst_tagger",
