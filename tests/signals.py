@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 from gnuradio.naelgr.detection.detector import Detector
-from gnuradio.naelgr.detection.events import Detection
 from gnuradio.naelgr.dsp import shift
 from gnuradio.naelgr.families.barker import Barker
 from gnuradio.naelgr.families.lfm import Lfm
@@ -59,7 +58,7 @@ def detect(samples, chunk=50_000, rate=RATE, **options):
     for first in range(0, len(samples), chunk):
         events += detector.feed(samples[first : first + chunk])
         detector.release(detector.releasable)
-    return [e for e in events + detector.flush() if isinstance(e, Detection) and not e.withdrawn]
+    return events + detector.flush()
 
 
 def write_sigmf(base, data, datatype="cf32_le", captures=None, annotations=(), **header):

@@ -60,6 +60,7 @@ class Pdw(Struct, frozen=True):
     is_piece: bool = False  # of a long burst
     dropped: bool = False
     burst_id: int | None = None
+    signal_index: int | None = None  # among the signals that were separated in one burst
     label: Label | None = None
     emitter_id: int | None = None
 

@@ -46,6 +46,7 @@ def analyze(
         recording.name,
         LONGEST_LEARNING,
     )
+    tagger.detector.one_sided = recording.one_sided
     batches = _regions(recording, tagger, Imager(classifier.card.image), advance)
     try:
         for _, found in labeller.label((None, batch) for batch in batches):
@@ -68,7 +69,7 @@ def _regions(
     history = SlidingBuffer("complex64")
 
     def imaged(marks: list[Mark]) -> Iterator[list[Region]]:
-        ended = [mark for mark in marks if isinstance(mark, Ended) and mark.wanted]
+        ended = [mark for mark in marks if isinstance(mark, Ended)]
         for first in range(0, max(len(ended), 1), BATCH):
             yield [imager.region(history, mark, mark.offset) for mark in ended[first:][:BATCH]]
         tagger.detector.release(tagger.detector.releasable)

@@ -17,7 +17,7 @@ from ..imaging.image import image_extent
 from ..imaging.imager import HISTORY, Imager
 from ..networks.model_file import ModelPath, read_card
 from ..recognition.warm_up import warm_up_imaging
-from ..recordings.fields import IMAGE, IMAGE_EXTENT, IMAGE_RECIPE
+from ..recordings.fields import CONTEXT, CONTEXT_PLACE, IMAGE, IMAGE_EXTENT, IMAGE_RECIPE, Fields
 from ..workers.labelling import BATCH
 from . import tags
 from .pdus import meta_of
@@ -156,9 +156,14 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
             if self._backlog() >= _HOPELESS_QUEUE:
                 return []
             return [pmt.cons(meta_of(replace(waiting.mark.pdw, dropped=True), {}), _NO_SAMPLES)]
-        pdw, samples, image, _ = self._imager.region(self._history, waiting.mark, waiting.end)
-        recipe = self._imager.recipe
+        region = self._imager.region(self._history, waiting.mark, waiting.end)
+        pdw, samples, recipe = region.pdw, region.samples, self._imager.recipe
         extent = np.array(image_extent(pdw, recipe))
         self._recent_sizes.append(len(samples))
-        meta = meta_of(pdw, {IMAGE: image, IMAGE_EXTENT: extent, IMAGE_RECIPE: str(recipe)})
-        return [pmt.cons(meta, to_pmt(samples))]
+        others: Fields = {IMAGE: region.image, IMAGE_EXTENT: extent, IMAGE_RECIPE: str(recipe)}
+        if region.context is not None:
+            others |= {
+                CONTEXT: region.context[0],
+                CONTEXT_PLACE: np.array(region.context[1:], float),
+            }
+        return [pmt.cons(meta_of(pdw, others), to_pmt(samples))]

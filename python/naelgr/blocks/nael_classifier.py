@@ -6,13 +6,13 @@ import numpy as np
 
 from ..dsp import mean
 from ..errors import in_range, positive
-from ..imaging.region import Region
+from ..imaging.region import Excerpt, Region
 from ..imaging.window import checked_samples, region_in_window
 from ..networks.model_file import ModelPath
 from ..pdw import Pdw, Stream
 from ..recognition.classifier import Stages
 from ..recognition.warm_up import warm_up_classifier
-from ..recordings.fields import IMAGE, IMAGE_RECIPE, MEASURED_FIELDS
+from ..recordings.fields import CONTEXT, CONTEXT_PLACE, IMAGE, IMAGE_RECIPE, MEASURED_FIELDS
 from ..workers.labelling import Labeller
 from .labelling import LabellingBlock, Reading
 from .pdus import pdw_of
@@ -86,7 +86,11 @@ class nael_classifier(LabellingBlock):
             image = region_in_window(samples, _own_stream(pdw), recipe).image
         pixels = np.ascontiguousarray(image, np.float32).ravel()
         in_range("the image's mean", mean(pixels))
-        return Reading(pdu, Region(pdw, samples, pixels.reshape(recipe.size, recipe.size)), pdw)
+        region = Region(pdw, samples, pixels.reshape(recipe.size, recipe.size), is_from_stream=True)
+        context, place = (array_field(pdu.meta, name) for name in (CONTEXT, CONTEXT_PLACE))
+        if context is not None and place is not None:
+            region = region._replace(context=Excerpt(context, *map(int, place)))
+        return Reading(pdu, region, pdw)
 
 
 def _own_stream(pdw: Pdw) -> Stream:

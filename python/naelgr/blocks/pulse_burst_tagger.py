@@ -213,7 +213,7 @@ class _Core(PollingBlock):
             offset, _, key, value, source, mark = heapq.heappop(self._tags)
             place = written + min(max(offset - first, 0), len(samples) - 1)
             add(place, key, value, source)
-            if mark and mark.wanted:
+            if mark:
                 self.stream.note(value, mark)
             change = (key is tags.NEW_BURST) - (key is tags.GONE_BURST)
             self._active += change

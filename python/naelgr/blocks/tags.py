@@ -1,10 +1,14 @@
 """The stream tags that the blocks read and write."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pmt
 
 from ..detection.events import Surroundings
+from ..detection.grid import BINS
 from ..detection.tagger import Ended
+from ..detection.tones import NO_TONES
 from ..pdw import Time
 from ..recordings.fields import from_fields, to_fields
 from .pmts import Pmt, array_field, fields_of, symbol, to_pmt
@@ -15,6 +19,23 @@ SOURCE = symbol("source")
 STREAM = symbol("naelgr_stream")  # on the tagger's first sample; holds the stream's id
 
 _CUT = "cut"  # the entry of a `gone_burst` tag that only the imager reads
+
+
+class _Numbers(NamedTuple):
+    """How that entry starts. The noise, the blanks and the tones follow."""
+
+    offset: float
+    follows: float
+    goes_on: float
+    tuning: float
+    noise_power: float
+    lowest: float
+    highest: float
+    before: float
+    after: float
+    hides_before: float
+    hides_after: float
+    blanks: float
 
 
 def time_value(time: Time) -> Pmt:
@@ -34,30 +55,40 @@ def read_time(value: Pmt) -> Time:
 
 def gone_value(mark: Ended) -> Pmt:
     """The value of a `gone_burst` tag."""
-    if not mark.wanted:
-        return to_pmt(to_fields(mark.pdw) | {"discarded": True})
     around = mark.surroundings
-    numbers = (
+    numbers = _Numbers(
+        mark.offset,
+        mark.follows,
+        mark.goes_on,
         mark.pdw.stream.tuning,
+        around.noise_power,
         *around.guard_band,
         around.before,
         around.after,
-        mark.follows,
-        mark.goes_on,
+        *around.hides,
+        len(around.blanks),
     )
-    cut = np.concatenate(
-        [(*numbers, mark.offset, len(around.noise)), around.noise, around.tones.ravel()]
-    )
+    cut = np.concatenate([numbers, around.noise, np.ravel(around.blanks), around.tones.ravel()])
     return to_pmt(to_fields(mark.pdw) | {_CUT: cut})
 
 
 def read_gone(value: Pmt) -> Ended | None:
-    """The mark in a `gone_burst` tag; nothing for a discarded or foreign one."""
+    """The mark in a `gone_burst` tag; nothing for a foreign one."""
     cut = array_field(value, _CUT) if pmt.is_dict(value) else None
     if cut is None:
         return None
-    tuning, low, high, before, after, follows, goes_on, offset, bins = cut[:9].tolist()
-    noise, tones = cut[9 : 9 + int(bins)].astype(np.float32), cut[9 + int(bins) :].reshape(-1, 5)
-    around = Surroundings(noise, (low, high), tones, int(before), int(after))
-    pdw = from_fields(fields_of(value, leave_out=(_CUT,)), tuning=tuning)
-    return Ended(int(offset), pdw, around, True, bool(follows), bool(goes_on))
+    head, noise, rest = np.split(cut, np.cumsum([len(_Numbers._fields), BINS]))
+    numbers = _Numbers(*head.tolist())
+    blanks, tones = np.split(rest, [2 * int(numbers.blanks)])
+    around = Surroundings(
+        noise.astype(np.float32),
+        numbers.noise_power,
+        (numbers.lowest, numbers.highest),
+        tones.reshape(-1, NO_TONES.shape[1]),
+        int(numbers.before),
+        int(numbers.after),
+        tuple(map(tuple, blanks.astype(int).reshape(-1, 2).tolist())),
+        (int(numbers.hides_before), int(numbers.hides_after)),
+    )
+    pdw = from_fields(fields_of(value, leave_out=(_CUT,)), tuning=numbers.tuning)
+    return Ended(int(numbers.offset), pdw, around, bool(numbers.follows), bool(numbers.goes_on))

@@ -1,18 +1,18 @@
 """Fit the detector's constants again, from white noise."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..buffer import SlidingBuffer
 from ..detection import cfar, gain, second_look
 from ..detection.detector import Detector
-from ..detection.events import Detection
+from ..detection.events import Surroundings
 from ..detection.floor import NOISE, flat_floor
-from ..detection.fragments import View, find_fragments
-from ..detection.grid import BINS, ROW, fill_rows
-from ..detection.joining import DOUBTFUL, OWNER
+from ..detection.fragments import DOUBTFUL, VERDICT, box_of, find_fragments
+from ..detection.grid import BINS, ROW, ROW_LAG, fill_rows
+from ..detection.tones import NO_TONES
+from ..detection.view import View
 from ..dsp import Floats, Samples
 from ..fitting import patterns
 from ..simulation import channel
@@ -55,9 +55,9 @@ def count_false_alarms(
         detector.threshold = float(threshold)
     for chunk in _noise(rng, samples):
         for n, detector in enumerate(detectors):
-            counts[n] += _bursts(detector.feed(chunk))
+            counts[n] += len(detector.feed(chunk))
             detector.release(detector.releasable)
-    return [count + _bursts(each.flush()) for count, each in zip(counts, detectors, strict=True)]
+    return [count + len(each.flush()) for count, each in zip(counts, detectors, strict=True)]
 
 
 def _false_alarm_law(rng: np.random.Generator, samples: int) -> list[Constant]:
@@ -87,14 +87,12 @@ def _pattern_costs(rng: np.random.Generator, samples: int) -> list[Constant]:
 def _doubtful_merits(chunk: Samples) -> Iterator[dict[int, float]]:
     """What the second look makes of each fragment of unit noise that would be given one."""
     rows, floor = _rows(chunk), flat_floor(1.0)
-    skirts, carried = np.zeros_like(rows), np.empty((0, OWNER), np.int64)
-    fragments, cells = find_fragments(rows, floor, skirts, carried, cfar.LOWEST_THRESHOLD)
-    view = View(0, cells, fragments, floor[NOISE], skirts, final=True)
-    for box, owner in view.listed():
-        if owner == DOUBTFUL and box.after - box.first in second_look.ROWS:
-            samples = SlidingBuffer(np.complex64)
-            samples.extend(len(chunk))[:] = chunk
-            yield second_look.pattern_merits(view, samples, box)
+    fragments, _, cells, _ = find_fragments(rows, floor, cfar.LOWEST_THRESHOLD)
+    around = Surroundings(floor[NOISE], 1.0, (-0.5, 0.5), NO_TONES, 0, 0)
+    view = View(chunk, cells, -ROW_LAG, around, cfar.LOWEST_THRESHOLD)
+    for box in map(box_of, fragments[fragments[:, VERDICT] == DOUBTFUL]):
+        if box.after - box.first in second_look.ROWS:
+            yield second_look.pattern_merits(view, box)
 
 
 def _passed_by(values: list[float], count: float) -> float:
@@ -124,7 +122,3 @@ def _rows(chunk: Samples) -> Floats:
     rows = np.empty((len(chunk) // ROW, BINS), np.float32)
     fill_rows(rows, chunk, 0)
     return rows
-
-
-def _bursts(events: Iterable[object]) -> int:
-    return sum(isinstance(event, Detection) and not event.withdrawn for event in events)

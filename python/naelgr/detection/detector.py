@@ -1,6 +1,5 @@
 """The streaming burst detector."""
 
-import itertools
 import math
 
 import numpy as np
@@ -8,10 +7,11 @@ import numpy as np
 from ..buffer import SlidingBuffer
 from ..dsp import Samples
 from ..errors import in_range, positive
+from .background import Background, learn_background
 from .cfar import threshold_for
-from .events import LONGEST_BURST, Event
+from .events import LONGEST_BURST, Detection
 from .grid import BLOCK
-from .run import BITE, Background, Run, learn_background
+from .run import BITE, Run
 from .tones import lose_phases
 
 DEFAULT_FALSE_ALARMS = 1.0  # an hour
@@ -29,9 +29,9 @@ def checked_false_alarms(an_hour: float) -> float:
 
 
 class Detector:
-    """A CFAR detector. It takes samples in chunks, and gives the same events whatever their sizes.
+    """A CFAR detector. It takes samples in chunks, and gives the same bursts whatever their sizes.
 
-    Samples come back out of `release` unchanged, once no event can precede them. `threshold` is
+    Samples come back out of `release` unchanged, once every burst that starts among them has ended. `threshold` is
     the nats of evidence that a burst needs, and follows the rate of false alarms that is set.
     """
 
@@ -45,9 +45,10 @@ class Detector:
         self.false_alarms_per_hour = false_alarms_per_hour
         self.set_sample_rate(sample_rate)
         self._learning = learning
+        self.one_sided = False  # the samples were real, and hold nothing below 0 Hz
+        self.held_from = 1 << 62  # the offset from which the caller wants none released yet
         self._raw = SlidingBuffer(np.complex64)
-        self._ids = itertools.count()
-        self._events: list[Event] = []
+        self._bursts: list[Detection] = []
         self._background: Background | None = None
         self._run: Run | None = None
         self._next_start = self.released = 0
@@ -72,22 +73,22 @@ class Detector:
     def releasable(self) -> int:
         """How many samples `release` could give now."""
         settled = self._run.settled if self._run else min(self._next_start, self._raw.end)
-        return settled - self.released
+        return min(settled, self.held_from) - self.released
 
     def skip(self, count: int) -> None:
         """After a `flush`, pass over the next samples."""
         self._next_start = self._raw.end + count
 
-    def feed(self, samples: Samples) -> list[Event]:
-        """Take in more samples, and return the events that they decide."""
+    def feed(self, samples: Samples) -> list[Detection]:
+        """Take in more samples, and return the bursts that they decide."""
         for first in range(0, len(samples), BITE):
             bite = samples[first : first + BITE]
             self._raw.extend(len(bite))[:] = bite
             self._advance(final=False)
-        return self._take_events()
+        return self._take_bursts()
 
-    def flush(self, same_background: bool = False) -> list[Event]:
-        """End the unbroken run of samples, and return its last events. More may be fed after.
+    def flush(self, same_background: bool = False) -> list[Detection]:
+        """End the unbroken run of samples, and return its last bursts. More may be fed after.
 
         The background is learned afresh unless it is the same, as after lost samples.
         """
@@ -99,7 +100,7 @@ class Detector:
             lose_phases(self._background.tones)
         else:
             self._background = None
-        return self._take_events()
+        return self._take_bursts()
 
     def release(self, most: int) -> Samples:
         """Up to `most` settled samples, as a view that holds until the next `feed`."""
@@ -113,11 +114,10 @@ class Detector:
             _STEADY_PIECES, math.ceil(_STEADY_SECONDS * self._sample_rate / LONGEST_BURST)
         )
         while run := self._run or self._start_run(final):
-            changed_at = run.advance(self._raw.end, self.threshold, most_pieces)
-            if changed_at is None:
+            change = run.advance(self._raw.end, self.threshold, most_pieces)
+            if change is None:
                 return
-            run.finish(changed_at, self.threshold, rough_end=True)
-            self._run, self._background, self._next_start = None, None, changed_at
+            self._run, (self._next_start, self._background) = None, change
 
     def _start_run(self, final: bool) -> Run | None:
         if self._background is None:
@@ -127,10 +127,10 @@ class Detector:
             samples = self._raw[self._next_start : self._next_start + span]
             if not len(samples) or (len(samples) < span and not final):
                 return None
-            self._background = learn_background(samples)
+            self._background = learn_background(samples, self.one_sided)
         if self._next_start >= self._raw.end:
             return None
-        self._run = Run(self._raw, self._next_start, self._background, self._ids, self._events)
+        self._run = Run(self._raw, self._next_start, self._background, self._bursts)
         return self._run
 
     def _skip_zeros(self) -> None:
@@ -141,7 +141,7 @@ class Detector:
                 return
             self._next_start += BLOCK
 
-    def _take_events(self) -> list[Event]:
-        events = self._events.copy()
-        self._events.clear()
-        return events
+    def _take_bursts(self) -> list[Detection]:
+        bursts = self._bursts.copy()
+        self._bursts.clear()
+        return bursts

@@ -2,31 +2,29 @@
 
 from typing import NamedTuple
 
-from ..dsp import Floats, mean
+from ..dsp import Floats
 
 LONGEST_BURST = 1 << 20  # samples; a longer one comes in pieces
 CONTEXT = 4096  # samples on each side of a burst that the stream is sure to hold, gaps aside
+FARTHEST_HIDDEN = 6 * CONTEXT  # samples beyond a burst to which a signal that it hides may reach
 
 
 class Surroundings(NamedTuple):
     """What it takes to cut a burst out cleanly."""
 
-    noise: Floats  # density in each bin of the spectrogram, as power a sample
+    noise: Floats  # density in each bin, as power a sample, with any signal that it lies inside
+    noise_power: float  # the receiver's own, in the whole band
     guard_band: tuple[float, float]  # the frequencies about the burst that no other occupies
     tones: Floats  # the steady tones at the burst's first sample
     before: int  # usable samples before the burst
     after: int  # and after it
-
-    @property
-    def noise_power(self) -> float:
-        """In the whole band."""
-        return mean(self.noise)
+    blanks: tuple[tuple[int, int], ...] = ()  # stronger bursts within it, counted from its start
+    hides: tuple[int, int] = (0, 0)  # how far before and after it a weaker signal may reach
 
 
 class Detection(NamedTuple):
-    """A burst has ended."""
+    """A burst that has ended. A band that crosses ±1/2 reaches beyond it."""
 
-    burst_id: int
     start: int
     end: int
     center: float
@@ -36,17 +34,3 @@ class Detection(NamedTuple):
     cut_short: bool = False
     follows: bool = False  # it carries on from a piece that ended at its start
     goes_on: bool = False  # another piece follows
-    withdrawn: bool = False  # it turned out to be part of another burst
-
-
-class Opening(NamedTuple):
-    """A burst has begun. Its `Detection` follows, under the same id."""
-
-    burst_id: int
-    start: int
-    center: float
-    width: float
-    is_whole: bool = False  # its end was decided with its start
-
-
-Event = Opening | Detection

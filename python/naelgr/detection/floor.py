@@ -12,7 +12,8 @@ from .grid import BINS, BLOCK_ROWS, FRAMES_A_ROW
 
 # A floor is a table with a column for each bin, and these rows. NOISE is LEVEL with the stop bands
 # filled in, since what shows there is leakage and rounding.
-LEVEL, ROWS_SEEN, NOISE, LOWEST = range(4)
+# LEAST is what the converter's steps allow, and LOWEST that or the stop bands' level.
+LEVEL, ROWS_SEEN, NOISE, LOWEST, LEAST = range(5)
 
 _MEMORY = 64 * BLOCK_ROWS  # rows, which give each bin's level to about 1%
 _LARGEST_CELL = np.float32(1e20)  # times the noise: sums of such cells still fit a float32
@@ -26,6 +27,10 @@ _FADE, _RARELY = 0.1, 0.02  # noise is below this share of its median power 7% o
 _PASS_BAND_RANK = 5 * BINS // 8  # a bin in the pass band, even if half of them are stopped
 _STOP_BAND = 0.04  # of the level in the pass band
 _LEAKS_ONE_BIN, _LEAKS_TWO_BINS = 0.15, 0.01  # of a bin's level, through the Hann taper
+# And from further away, with a wide margin: leakage comes and goes with a frame's ends.
+_APART = np.tile(np.minimum(np.arange(BINS), BINS - np.arange(BINS)), 2)
+_LEAKS = np.where(_APART > 2, 1 / np.maximum(_APART, 1) ** 6.0, 0).astype(np.float32)
+_AFTER_A_STEP = 8 * BLOCK_ROWS  # rows that a floor is trusted for, once the gain has changed
 
 _QUIET_PART = 40  # this part of a bin's cells is taken to be noise, however busy the band
 _QUIET_CELL = cell_quantile(1 / _QUIET_PART, FRAMES_A_ROW)
@@ -57,8 +62,17 @@ def flat_floor(level: float) -> Floats:
     return _floor_at(np.full(BINS, level), np.full(BINS, _MEMORY))
 
 
+def amplified_floor(floor: Floats, gain: float) -> Floats:
+    """The floor after a step in gain."""
+    stepped = floor.copy()
+    stepped[LEVEL] *= gain
+    stepped[ROWS_SEEN] = np.minimum(floor[ROWS_SEEN], _AFTER_A_STEP)
+    fill_stop_bands(stepped, True)
+    return stepped
+
+
 def _floor_at(levels: Floats, rows_seen: Floats) -> Floats:
-    floor = np.array([np.maximum(levels, 1e-30), rows_seen, levels, levels], np.float32)
+    floor = np.array([np.maximum(levels, 1e-30), rows_seen, levels, levels, 0 * levels], np.float32)
     fill_stop_bands(floor, True)
     return floor
 
@@ -67,7 +81,11 @@ def _floor_at(levels: Floats, rows_seen: Floats) -> Floats:
 def fill_stop_bands(floor: Floats, afresh: bool) -> None:
     """Bring NOISE up to date with LEVEL; `afresh` also measures the pass band again."""
     if afresh:
-        floor[LOWEST] = _STOP_BAND * np.sort(floor[LEVEL])[_PASS_BAND_RANK]
+        lowest = _STOP_BAND * np.sort(floor[LEVEL])[_PASS_BAND_RANK]
+        for n in range(BINS):
+            floor[LOWEST, n] = max(
+                lowest, floor[LEAST, n], (floor[LEVEL] * _LEAKS[BINS - n :][:BINS]).sum()
+            )
     level = floor[LEVEL]
     for n in range(BINS):
         beside = max(level[n - 1], level[(n + 1) % BINS])
@@ -117,6 +135,15 @@ def follow_floor(floor: Floats, rows: Floats, skirts: Floats) -> None:
             floor[LEVEL, n] += (total - counts[n] * floor[LEVEL, n]) / seen
             floor[ROWS_SEEN, n] = seen
     fill_stop_bands(floor, fell)
+
+
+@compiled
+def follow_blocks(floor: Floats, rows: Floats, skirts: Floats) -> int:
+    """The same for each whole block of the rows. Returns how many rows that is."""
+    count = len(rows) // BLOCK_ROWS * BLOCK_ROWS
+    for first in range(0, count, BLOCK_ROWS):
+        follow_floor(floor, rows[first : first + BLOCK_ROWS], skirts[first : first + BLOCK_ROWS])
+    return count
 
 
 @compiled

@@ -1,4 +1,7 @@
-"""Take a window of the spectrogram apart into bursts, the strongest first."""
+"""Take an episode's spectrogram apart into fragments, the strongest first.
+
+Each one found is local noise to the rest: it claims its own cells, and raises skirts beside them.
+"""
 
 from typing import NamedTuple
 
@@ -8,16 +11,19 @@ from ..compiling import compiled, compiled_unlocked
 from ..dsp import Floats, Integers
 from ..measurement.scan import Box, Hit, box_evidence, find_hit
 from .floor import NOISE, rows_seen, whiten
-from .grid import BINS
+from .grid import BINS, BLOCK_ROWS, box_power, overlap
 from .growth import box_sum, grow, narrowed
-from .joining import DOUBTFUL, NOT_A_BURST, OWNER, box_of, join, overlap
+
+# A fragment is a hit, grown. A table of them has a row for each.
+FIRST, AFTER, LOW, HIGH, VERDICT = range(5)
+SURE, DOUBTFUL, NOISE_ALONE = range(3)
 
 # Nats below the threshold at which a hit is worth growing, and a fragment worth a second look:
 # the most that growth and a coherent sum can be hoped to add.
 _HIT_DISCOUNT, _SECOND_LOOK_DISCOUNT = 15.5, 14.0
 _LOWEST_HIT = 10.5  # nats; below it, noise would keep the search busy
 _PLAIN_HIT = 60.0  # nats; beyond this the smallest box is the best start, since it holds one burst
-_MOST_FRAGMENTS = 160  # in a window, which bounds its time
+_MOST_A_BLOCK = 50  # fragments, which bounds the time
 _OWN = 2.5  # times a skirt: a cell so strong belongs to another burst
 _CLICK = 3  # rows: what is no longer may be a neighbour's edge, and is not grown under skirts
 _CLAIMED = np.float32(1e25)  # a skirt that hides any cell
@@ -28,26 +34,28 @@ _FAR = 4  # bins from a box, beyond the taper's own spread
 _SPLATTER_MARGIN = 10  # times what shows far away, since splatter is uneven
 
 
-class Fragment(NamedTuple):
-    """One row of a table of fragments."""
+class Fragments(NamedTuple):
+    """An episode's spectrogram, taken apart."""
 
-    box: Box
-    owner: int
+    table: Integers
+    powers: Floats  # of each, without the stronger ones within its box
+    cells: Floats  # whitened
+    skirts: Floats  # of the sure ones
 
 
-class View(NamedTuple):
-    """One window, as `find_fragments` left it."""
-
-    origin: int  # the stream offset of its first block
-    cells: Floats
-    fragments: Integers
-    noise: Floats
+class _Search(NamedTuple):
+    rows: Floats
+    floor: Floats
     skirts: Floats
-    final: bool  # no rows follow
+    # Hits must stand clear of the skirts, but a burst that has one keeps its level under them.
+    wary: Floats
+    bold: Floats
 
-    def listed(self) -> list[Fragment]:
-        """The fragments, for code that is not compiled."""
-        return [Fragment(Box(*row[:OWNER]), row[OWNER]) for row in self.fragments.tolist()]
+
+@compiled
+def box_of(fragment: Integers) -> Box:
+    """A fragment's box."""
+    return Box(fragment[FIRST], fragment[AFTER], fragment[LOW], fragment[HIGH])
 
 
 @compiled
@@ -58,78 +66,83 @@ def next_hit(cells: Floats, first_row: int, floor: Floats, threshold: float) -> 
 
 
 @compiled_unlocked
-def find_fragments(
-    rows: Floats, floor: Floats, skirts: Floats, carried: Integers, threshold: float
-) -> tuple[Integers, Floats]:
-    """The table of fragments, and the whitened cells. Bursts `carried` from before come first."""
-    raised = skirts.copy()
-    untouched = np.empty_like(rows)
-    whiten(rows, floor, skirts, untouched, _OWN)
-    # Hits must stand clear of the skirts, but a burst that has one keeps its level under them.
-    cells, wary = untouched.copy(), np.empty_like(rows)
-    whiten(rows, floor, skirts, wary, np.inf)
-    fragments = np.empty((len(carried) + _MOST_FRAGMENTS, OWNER + 1), np.int64)
-    count = 0
-    while count < len(fragments):
-        if count < len(carried):
-            box, _, _ = grow(cells, narrowed(cells, box_of(carried[count])), False)
-            owner = count
-        else:
-            hit, found = next_hit(wary, 0, floor, threshold)
-            if not found:
-                break
-            box, core, gained = grow(wary, hit, True)
-            if count and box.after - box.first > _CLICK and _evidence(wary, box, floor) > threshold:
-                bolder, bolder_core, bolder_gain = grow(cells, narrowed(wary, box), False)
-                if not _swallows(bolder, fragments[:count]):
-                    box, core, gained = bolder, bolder_core, bolder_gain
-            evidence = max(_evidence(wary, box, floor), _evidence(wary, core, floor) + gained)
-            promising = evidence > threshold - _SECOND_LOOK_DISCOUNT
-            owner = count if evidence > threshold else DOUBTFUL if promising else NOT_A_BURST
-            if overlap(box.first, box.after, hit.first, hit.after) <= 0 or owner < 0:
-                raised[hit.first : hit.after, hit.low : hit.high] = _CLAIMED
-                _whiten_again(rows, floor, raised, cells, wary, hit)
-        fragments[count, :OWNER] = box
-        fragments[count, OWNER] = owner
+def find_fragments(rows: Floats, floor: Floats, threshold: float) -> Fragments:
+    """All of them, with what a burst needs being `threshold` nats."""
+    skirts, cells = np.zeros_like(rows), np.empty_like(rows)
+    whiten(rows, floor, skirts, cells, np.inf)
+    search = _Search(rows, floor, skirts, cells.copy(), cells.copy())
+    blocks = -(-len(rows) // BLOCK_ROWS)
+    hits, evidences = np.zeros((blocks, VERDICT), np.int64), np.ones(blocks)
+    _scan(search, Box(0, len(rows), 0, BINS), threshold, hits, evidences)
+    fragments = np.empty((_MOST_A_BLOCK * (blocks + 2), VERDICT + 1), np.int64)
+    powers, count = np.empty(len(fragments)), 0
+    while count < len(fragments) and evidences.max() > 0:
+        hit = box_of(hits[evidences.argmax()])
+        box, verdict = _grown(search, hit, fragments[:count], threshold)
+        fragments[count, :VERDICT] = box
+        fragments[count, VERDICT] = verdict
+        powers[count] = box_power(search.bold, floor[NOISE], box)
         count += 1
-        if owner >= 0:
-            join(untouched, floor[NOISE], fragments[:count], len(carried))
-            _raise_skirts(untouched, floor[NOISE], box, raised)
-            _whiten_again(rows, floor, raised, cells, wary, box)
-    return fragments[:count], untouched
+        changed = hit
+        if verdict == SURE:
+            raise_skirts(cells, floor[NOISE], box, skirts)
+            changed = Box(min(box.first, hit.first), max(box.after, hit.after), 0, BINS)
+        if verdict != SURE or overlap(box.first, box.after, hit.first, hit.after) <= 0:
+            skirts[hit.first : hit.after, hit.low : hit.high] = _CLAIMED
+        first, after = max(0, changed.first - 1), changed.after + 1
+        whiten(rows[first:after], floor, skirts[first:after], search.bold[first:after], _OWN)
+        whiten(rows[first:after], floor, skirts[first:after], search.wary[first:after], np.inf)
+        _scan(search, changed, threshold, hits, evidences)
+    skirts[:] = 0  # leaving out the peaks of noise as well would lower the floor
+    for fragment in fragments[:count]:
+        if fragment[VERDICT] == SURE:
+            raise_skirts(cells, floor[NOISE], box_of(fragment), skirts)
+    return Fragments(fragments[:count], powers[:count], cells, skirts)
+
+
+@compiled
+def _scan(search: _Search, changed: Box, threshold: float, hits: Integers, out: Floats) -> None:
+    """Find the best hit again in each block that a box may have changed."""
+    last = min((changed.after + 1) // BLOCK_ROWS + 2, len(hits))
+    for block in range(max(changed.first - 1, 0) // BLOCK_ROWS, last):
+        if out[block] == 0:
+            continue  # cells only ever fall
+        first = max(block - 1, 0) * BLOCK_ROWS
+        cells = search.wary[first : (block + 1) * BLOCK_ROWS]
+        box, out[block] = next_hit(cells, block * BLOCK_ROWS - first, search.floor, threshold)
+        hits[block] = first + box.first, first + box.after, box.low, box.high
+
+
+@compiled
+def _grown(search: _Search, hit: Box, earlier: Integers, threshold: float) -> tuple[Box, int]:
+    """The hit's whole fragment, and the verdict on it."""
+    wary, floor = search.wary, search.floor
+    box, core, gained = grow(wary, hit, True)
+    evidence = _evidence(wary, box, floor)
+    if len(earlier) and box.after - box.first > _CLICK and evidence > threshold:
+        bolder, bolder_core, bolder_gain = grow(search.bold, narrowed(wary, box), False)
+        if not _swallows(bolder, earlier):
+            box, core, gained = bolder, bolder_core, bolder_gain
+    evidence = max(_evidence(wary, box, floor), _evidence(wary, core, floor) + gained)
+    if evidence > threshold:
+        return box, SURE
+    return box, DOUBTFUL if evidence > threshold - _SECOND_LOOK_DISCOUNT else NOISE_ALONE
 
 
 @compiled
 def _swallows(box: Box, fragments: Integers) -> bool:
-    """Whether the box has grown over a burst, as one that follows its splatter does."""
+    """Whether the box has grown over a fragment, as one that follows its splatter does."""
     for fragment in fragments:
         other = box_of(fragment)
         rows = overlap(box.first, box.after, other.first, other.after)
         bins = overlap(box.low, box.high, other.low, other.high)
-        if fragment[OWNER] >= 0 and rows > 0 and 2 * bins > other.high - other.low:
+        if fragment[VERDICT] == SURE and rows > 0 and 2 * bins > other.high - other.low:
             return True
     return False
 
 
 @compiled
-def _whiten_again(
-    rows: Floats, floor: Floats, skirts: Floats, cells: Floats, wary: Floats, box: Box
-) -> None:
-    first, after = max(0, box.first - 1), box.after + 1
-    whiten(rows[first:after], floor, skirts[first:after], cells[first:after], _OWN)
-    whiten(rows[first:after], floor, skirts[first:after], wary[first:after], np.inf)
-
-
-@compiled
-def claim(cells: Floats, noise: Floats, fragments: Integers, owner: int, skirts: Floats) -> None:
-    """Keep a burst and its side effects out of later searches and out of the noise floor."""
-    for fragment in fragments:
-        if fragment[OWNER] == owner:
-            _raise_skirts(cells, noise, box_of(fragment), skirts)
-
-
-@compiled
-def _raise_skirts(cells: Floats, noise: Floats, box: Box, skirts: Floats) -> None:
+def raise_skirts(cells: Floats, noise: Floats, box: Box, skirts: Floats) -> None:
     """Sharp edges and chips splatter as the inverse square of the distance in frequency."""
     first, after, low, high = box
     falloff, far = np.empty(BINS, np.float32), np.zeros(BINS, np.float32)

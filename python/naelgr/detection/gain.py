@@ -1,17 +1,17 @@
 """Tell a change of the receiver's gain from a signal, and find where it happened."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats
-from ..measurement.noise import cell_quantile
 from .floor import LEVEL, fill_stop_bands
-from .grid import BINS, BLOCK_ROWS, FRAMES_A_ROW, by_bin
+from .grid import BINS, BLOCK_ROWS, CELL_MEDIAN, by_bin
 
 # What `low_rows` gives in noise, before it is scaled. `naelgr calibrate` fits it again.
 LOW_ROW = 0.84
 
-_CELL_MEDIAN = cell_quantile(0.5, FRAMES_A_ROW)
 _LOW_RANK = BLOCK_ROWS // 8  # bursts may fill the rest of a block's rows
 _MEDIAN_BITS = 18  # of a float32: its exponent, and the level to 0.1%
 _SLICES = 8  # of the band: a change of gain shows in all of them, and a signal in few
@@ -25,6 +25,13 @@ _USUAL_MEAN = 0.85, 1.06  # of a block: if one is usual, it was a burst that rai
 _USUAL_GAIN = 0.78, 1.05  # the same, as the low rows show it
 _EVEN_SLICES = 1.8  # the highest over the lowest, after a change of gain
 _TONE_BINS = np.arange(-2, 3)  # about a tone, where what is left of it grows with the gain
+
+
+class Step(NamedTuple):
+    """A change of the whole band's level."""
+
+    row: int
+    gain: float
 
 
 @compiled
@@ -42,8 +49,8 @@ def follow_gain(floor: Floats, rows: Floats) -> bool:
     return bool(ratios.min() > _STEP_UP or 2 * (ratios < _STEP_DOWN).sum() > _SLICES)
 
 
-def gain_step(floor: Floats, rows: Floats, tone_frequencies: Floats) -> int | None:
-    """The row of the first block at which the whole band changed its level, if it did."""
+def gain_step(floor: Floats, rows: Floats, tone_frequencies: Floats) -> Step | None:
+    """Where in the first blocks the whole band changed its level, if it did."""
     if _between(_quieter_block(rows, floor), _USUAL_MEAN):
         return None
     levels = row_levels(rows, floor)
@@ -63,7 +70,8 @@ def gain_step(floor: Floats, rows: Floats, tone_frequencies: Floats) -> int | No
         return None
     # A CUSUM in plain NumPy: steps are rare, so a compiled one would load in mid-stream.
     towards_new = np.clip(np.log(levels[: 2 * BLOCK_ROWS] + 1e-30) / np.log(gain), 0, 1) - 0.5
-    return int(np.argmin(np.r_[0, np.cumsum(towards_new)]))
+    level = min(float(np.median(slices)) / CELL_MEDIAN, _STEP_UP * gain)  # finer, where it is quiet
+    return Step(int(np.argmin(np.r_[0, np.cumsum(towards_new)])), level)
 
 
 def low_rows(levels: Floats) -> Floats:
@@ -86,7 +94,7 @@ def row_levels(rows: Floats, floor: Floats) -> Floats:
             for n in range(BINS):
                 below = np.int32(below + (bits[n] < trial))
             median = trial if below <= BINS // 2 else median
-        levels[index] = np.int32(median).view(np.float32) / _CELL_MEDIAN
+        levels[index] = np.int32(median).view(np.float32) / CELL_MEDIAN
     return levels
 
 

@@ -10,6 +10,8 @@ import numpy as np
 
 from ..compiling import compiled
 from ..dsp import Floats, Samples
+from ..measurement.noise import cell_quantile
+from ..measurement.scan import Box
 from ..measurement.spectrogram import Spectrogram, hann_taper
 
 BINS = 64  # from -1/2 cycle a sample upward
@@ -19,6 +21,7 @@ BLOCK_ROWS = 64
 BLOCK = BLOCK_ROWS * ROW  # every decision is taken on this grid, however the samples arrive
 FRAMES_A_ROW = 2
 HOP = ROW // FRAMES_A_ROW
+CELL_MEDIAN = cell_quantile(0.5, FRAMES_A_ROW)  # in unit noise
 
 _SPECTROGRAM = Spectrogram(hann_taper(BINS), HOP, frames_a_row=FRAMES_A_ROW)
 
@@ -29,8 +32,8 @@ def fill_rows(rows: Floats, samples: Samples, first: int) -> None:
 
 
 def bin_edge(index: int) -> float:
-    """The lower edge of a bin, in cycles a sample."""
-    return max(-0.5, (index - 0.5) / BINS - 0.5) if index < BINS else 0.5
+    """The lower edge of a bin, in cycles a sample. Bins past the last count on above 1/2."""
+    return max(-0.5, (index - 0.5) / BINS - 0.5) if index != BINS else 0.5
 
 
 @functools.cache
@@ -64,3 +67,23 @@ def by_bin(cells: Floats, first: int, after: int) -> Floats:
         for n in range(row.size):
             totals[n] += row[n]
     return totals
+
+
+@compiled
+def overlap(first: int, after: int, other_first: int, other_after: int) -> int:
+    """What two ranges share; minus the gap if they are apart."""
+    return min(after, other_after) - max(first, other_first)
+
+
+@compiled
+def box_power(cells: Floats, noise: Floats, box: Box) -> float:
+    """The power a sample above the noise: from cells, since `measure_band` needs a whole burst."""
+    totals, excess = by_bin(cells, box.first, box.after), 0.0
+    for n in range(box.low, box.high):
+        excess += (totals[n % BINS] / (box.after - box.first) - 1) * noise[n % BINS] / BINS
+    return max(excess, 1e-35)
+
+
+def spanned(values: Floats, low: int, high: int) -> Floats:
+    """The values of some bins, which may reach round the ends of the band."""
+    return values.take(range(low, high), mode="wrap")

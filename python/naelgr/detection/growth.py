@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ..compiling import compiled
-from ..dsp import Floats, Integers
+from ..dsp import Floats
 from ..measurement.edges import cusum, max_subarray
 from ..measurement.excess import DYNAMIC_RANGE, power_test
 from ..measurement.scan import Box
@@ -17,9 +17,7 @@ from .grid import BINS, by_bin, by_row
 
 _GIVE_UP = 9.0  # nats below the best
 _PATH_GIVE_UP = 12.0
-_PLAIN_PATH = 40.0  # nats, at which what follows a leap can be judged
-_APART = 3  # bins between two bursts
-_OWN_ROWS = 7  # a tone this long can be joined to its pulse later, if it is a hop
+_REACH = 96  # rows on each side of a hit that it is first grown in
 _PATH_NEEDS = 4.0  # nats that a path must gain to count
 # What a path pays a row, in nats: minus the log of how likely each move is.
 _STAY, _DRIFT, _SLEW, _HOP = 0.25, 1.7, 3.0, 6.0
@@ -70,6 +68,23 @@ def grow(cells: Floats, hit: Box, rough: bool) -> tuple[Box, Box, float]:
 
     A `rough` hit may hold noise at its edges, and is allowed to shrink.
     """
+    reach = _REACH
+    while True:  # in no more rows than it needs, since an episode may be long
+        first, after = max(0, hit.first - reach), min(hit.after + reach, len(cells))
+        box, core, gained = _grow_within(cells[first:after], _later(hit, -first), rough)
+        is_early = first > 0 and box.first < _REACH // 2
+        if not (is_early or (after < len(cells) and first + box.after > after - _REACH // 2)):
+            return _later(box, first), _later(core, first), gained
+        reach *= 6
+
+
+@compiled
+def _later(box: Box, rows: int) -> Box:
+    return Box(box.first + rows, box.after + rows, box.low, box.high)
+
+
+@compiled
+def _grow_within(cells: Floats, hit: Box, rough: bool) -> tuple[Box, Box, float]:
     box = core = _grow_plainly(cells, hit, rough)
     gained = 0.0
     for _ in range(4):
@@ -118,17 +133,6 @@ def _mark_foreign(
 
 
 @compiled
-def _keys_with(cells: Floats, box: Box, free: Floats) -> bool:
-    """Whether the burst fades when the closed bins are on, as one tone of FSK does."""
-    own = np.maximum(by_row(cells, box.low, box.high) - 1, 1e-3)
-    other = np.full(own.size, 1e-3, np.float32)
-    for n in range(BINS - 1):
-        if not free[n]:
-            other += np.maximum(cells[:, n] - 1, 0)
-    return bool((own * other).sum() / other.sum() < 0.65 * (own * own).sum() / own.sum())
-
-
-@compiled
 def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
     """Follow a sweep or a hop out of one end of the box, by the Viterbi algorithm.
 
@@ -142,15 +146,10 @@ def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
     # What was already there beside the burst is another burst, and no hop of this one.
     busy, free = max(0.7 * threshold, 2.6), np.ones(BINS - 1, np.float32)
     _mark_foreign(cells, after - 3 if forward else first + 2, busy, box, free, False)
-    if _keys_with(
-        cells[max(first, after - 10) : after] if forward else cells[first : min(first + 10, after)],
-        box,
-        free,
-    ):
-        free[:] = 1
 
     count = cells.shape[0] - after if forward else first
-    scores = np.full((count + 1, BINS + 3), -1e30, np.float32)
+    scores = np.empty((count + 1, BINS + 3), np.float32)
+    scores[0] = -1e30
     scores[0, low + 2 : high + 1] = 0
     peaks = np.zeros(count + 1, np.float32)
     taken = 0
@@ -159,6 +158,7 @@ def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
         row = cells[index]
         _mark_foreign(cells, index, busy, box, free, True)
         last, now = scores[step], scores[step + 1]
+        now[:] = -1e30
         hop, peak = peaks[step] - _HOP, -math.inf
         for n in range(BINS - 1):
             drift, slew = max(last[n + 1], last[n + 3]), max(last[n], last[n + 4])
@@ -183,41 +183,6 @@ def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
             if last[place + move] - cost > best:
                 best, came_from = last[place + move] - cost, place + move
         place = came_from
-    lowest, highest = low, high
-    # A burst that runs out of the window may be one of long hops, of which only two show.
+    lowest, highest = min(low, places[1:].min() - 2), max(high, places[1:].max())
     start, end = first - taken * (not forward), after + taken * forward
-    is_whole = start > 0 and end < cells.shape[0] - 2
-    for step in range(1, taken + 1):
-        later = places[step:]
-        is_apart = later.min() - 2 >= highest + _APART or later.max() <= lowest - _APART
-        if is_apart and is_whole and peaks[taken] - peaks[step - 1] > _PLAIN_PATH:
-            behind, ahead = (step - 1) * (not forward), (step - 1) * forward
-            so_far = Box(first - behind, after + ahead, lowest, highest)
-            if not _is_hop(cells, so_far, later, forward):
-                return so_far, float(peaks[step - 1])
-        lowest, highest = min(lowest, places[step] - 2), max(highest, places[step])
     return Box(start, end, lowest, highest), float(peaks[taken])
-
-
-@compiled
-def _is_hop(cells: Floats, box: Box, later: Integers, forward: bool) -> bool:
-    """Whether a leap is the burst's own, and not another's start. Hops are alike in all ways."""
-    own = cells[box.first : box.after, box.low : box.high]
-    tones = np.array([(row[1:] + row[:-1]).argmax() for row in own]) + box.low + 2
-    before, after = _run_length(tones[::-1].copy() if forward else tones), _run_length(later)
-    if abs(before - after) > 1 + min(before, after) // 4:
-        return False
-    if before >= len(tones) - 1 and after >= len(later) - 1:  # no waveform hops just once
-        return after < _OWN_ROWS
-    gap = max(later.min() - tones.max(), tones.min() - later.max())
-    steps = np.concatenate((np.diff(tones), np.diff(later)))
-    return bool(np.abs(steps).max() > 0.6 * gap)
-
-
-@compiled
-def _run_length(tones: Integers) -> int:
-    """For how many rows the first tone lasts. The very first may still hold another."""
-    count = min(2, len(tones))
-    while count < len(tones) and abs(tones[count] - tones[1]) <= 1:
-        count += 1
-    return count

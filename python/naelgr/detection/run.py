@@ -1,141 +1,230 @@
-"""Detection in one unbroken run of samples at one gain."""
+"""Detection in one unbroken run of samples at one gain: cut it into episodes, and parse each."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ..buffer import SlidingBuffer
-from ..dsp import Floats, Samples, power
-from ..measurement.edges import EDGE_REACH
+from ..dsp import Floats
+from . import activity
 from . import tones as steady
-from . import window
-from .events import LONGEST_BURST, Event
-from .floor import LEVEL, NOISE, flat_floor, is_noise_free, learn_floor
-from .fragments import View, find_fragments
+from .background import Background
+from .episode import Episode, parse
+from .events import CONTEXT, LONGEST_BURST, Detection
+from .floor import follow_blocks
 from .gain import gain_step
 from .grid import BINS, BLOCK, BLOCK_ROWS, ROW, ROW_LAG, fill_rows
-from .joining import AFTER
-from .open_bursts import OpenBursts
-from .second_look import look_again
+from .packets import Packets
 
 BITE = 16 * BLOCK  # samples worked on at a time, so that they stay in the cache
 
-_HELD_BACK = ROW_LAG + EDGE_REACH + ROW  # samples before the window that a start may reach
-_NEARLY_ALL = 0.85 * BINS  # a long burst this wide is more likely a rise of the noise
-_NOISE_FREE_DEPTH = 1e-7  # of the peak: the floor given to simulated pulses, above their rounding
+_MARGIN = BLOCK_ROWS // 2  # quiet rows that show a burst to have ended
+_LONGEST_EPISODE = LONGEST_BURST // BLOCK + 4  # blocks: the longest burst with its margins
+_PATIENCE = 1.5  # an episode that had not ended is parsed again when it has grown by this factor
+_NEARLY_ALL = 0.85  # of the band: a long burst this wide is more likely a rise of the noise
 _ROUGH_ROWS = 3  # left out before a change of gain, which they may already hold
+_AT_AN_END = 8  # samples: a burst this near an end of the input may have gone on beyond it
+_SAME_EDGE = 4 * ROW  # samples by which two looks at a weak burst's edge may differ
 
 
-class Background(NamedTuple):
-    """What is always there. Both tables are updated in place as a run goes on."""
+class Change(NamedTuple):
+    """The run ends at `offset`. The next has this background, or has to learn its own."""
 
-    floor: Floats
-    tones: Floats
+    offset: int
+    background: Background | None
 
 
-def learn_background(raw: Samples) -> Background:
-    """Learn the tones and the noise floor from samples that may be busy with bursts."""
-    samples = np.empty_like(raw)
-    steady.copy_finite(raw, samples)
-    if is_noise_free(samples):
-        return Background(
-            flat_floor(_NOISE_FREE_DEPTH * float(power(samples).max())), steady.NO_TONES
-        )
+class _Straddler(NamedTuple):
+    """A burst that was on when the last episode was cut, and how many pieces it has had."""
 
-    def floor() -> Floats:
-        rows = np.empty((-(-len(samples) // BLOCK) * BLOCK_ROWS, BINS), np.float32)
-        fill_rows(rows, samples, 0)
-        return learn_floor(rows[: max(1, len(samples) // ROW)])
-
-    with_tones = floor()
-    tones = steady.find_tones(samples, with_tones[LEVEL])
-    if not len(tones):
-        return Background(with_tones, tones)
-    after = tones.copy()
-    steady.cancel_tones(samples, after)
-    tones[:, steady.FREQUENCY] = after[:, steady.FREQUENCY]
-    return Background(floor(), tones)
+    burst: Detection
+    pieces: int
 
 
 class Run:
-    """Works through the samples of `raw` from `start`, and appends what it finds to `events`."""
+    """Works through the samples of `raw` from `start`, and appends what it finds to `found`."""
 
     def __init__(
-        self,
-        raw: SlidingBuffer,
-        start: int,
-        background: Background,
-        ids: Iterator[int],
-        events: list[Event],
+        self, raw: SlidingBuffer, start: int, background: Background, found: list[Detection]
     ) -> None:
         self.background = background
-        self._raw, self._start, self._events = raw, start, events
+        self._raw, self._start, self._found = raw, start, found
         self._samples = SlidingBuffer(np.complex64, first=start)
         self._rows = SlidingBuffer(np.float32, (BINS,))
         self._tone_history = SlidingBuffer(np.float64, background.tones.shape)
-        self._skirts = np.zeros((window.WINDOW_ROWS, BINS), np.float32)
-        self._hot = np.ones(window.WINDOW_BLOCKS, np.int64)
-        self._open = OpenBursts(self._samples, ids, self._tones_at)
+        self._packets = Packets()
         self._block = 0  # the window's first
+        self._is_busy = True  # the first blocks are never the window's newest, so none is trusted
+        self._first = 0  # the row at which an episode has begun, or could
+        self._not_before = 0  # the row from which parsing it is worth trying again
+        self._learned = 0  # the row up to which the floor has been followed
+        self._reported = start  # the offset before which every burst has been found
+        self._straddlers: list[_Straddler] = []
 
     @property
     def settled(self) -> int:
-        """No later event lies before this offset."""
-        return max(self._start, self._origin - _HELD_BACK)
+        """No later burst starts before this offset."""
+        return min(self._earliest, self._packets.earliest)
 
     @property
-    def _origin(self) -> int:
-        return self._start + self._block * BLOCK
+    def _earliest(self) -> int:
+        return max(self._reported, self._offset(self._first))
 
-    def advance(self, end: int, threshold: float, most_pieces: int) -> int | None:
+    def _offset(self, row: int) -> int:
+        return self._start + max(0, row * ROW - ROW_LAG)
+
+    def advance(self, end: int, threshold: float, most_pieces: int) -> Change | None:
         """Take in the whole blocks before `end`; bursts need `threshold` nats of evidence.
 
-        Returns the offset from which the background has changed, if it has. The run is then
-        to be finished there.
+        If the background changes, the run is finished there.
         """
-        floor = self.background.floor
+        gain_is_checked = False
         while True:
-            rows = self._rows[self._block * BLOCK_ROWS : self._rows.end]
-            busy = bool(self._open.bursts)
-            count, reason = window.slide(rows, floor, self._skirts, self._hot, threshold, busy)
+            oldest = self._block * BLOCK_ROWS
+            longest = (self._first // BLOCK_ROWS + _LONGEST_EPISODE) * BLOCK_ROWS
+            rows = self._rows[oldest : longest if self._is_busy else self._rows.end]
+            state = self._is_busy, self._learned - oldest, gain_is_checked
+            count, reason = activity.slide(rows, self.background.floor, threshold, *state)
             self._block += count
-            rows = rows[count * BLOCK_ROWS :][: window.WINDOW_ROWS]
-            if reason == window.OUT_OF_ROWS:
+            newest = (self._block + activity.WINDOW_BLOCKS) * BLOCK_ROWS
+            if not self._is_busy:
+                self._first = max(self._first, (self._block + 1) * BLOCK_ROWS)
+            gain_is_checked = reason == activity.LEVEL_CHANGE
+            if reason == activity.LEVEL_CHANGE:
+                if change := self._follow_gain(threshold):
+                    return change
+            elif reason == activity.TURNED:
+                self._is_busy = not (self._is_busy and self._has_ended(newest, threshold))
+                self._block += 1
+            elif self._is_busy and newest > longest:
+                if change := self._cut(longest, threshold, most_pieces):
+                    return change
+            else:
+                self._found += self._packets.release(self._earliest)
                 self._discard_settled()
                 if end - self._samples.end < BLOCK:
                     return None
                 self._take_in(min((end - self._samples.end) // BLOCK * BLOCK, BITE))
-                continue
-            tones = self.background.tones[:, steady.FREQUENCY]
-            step = gain_step(floor, rows, tones) if reason == window.LEVEL_CHANGE else None
-            if step is not None and self._block + step:
-                return max(self._origin + max(0, step * ROW - ROW_LAG), self._open.last_end)
-            if self._has_become_steady(most_pieces):
-                return max(self._origin, self._open.last_end)
-            self._judge(rows, threshold, final=False)
-            window.settle(rows, floor, self._skirts, self._hot)
-            self._block += 1
 
     def finish(self, end: int, threshold: float, rough_end: bool = False) -> None:
-        """Close the run at `end`, which lies in the window. A `rough_end` may be rows out."""
-        if end > self._samples.end:
-            self._take_in(end - self._samples.end)
+        """Close the run at `end`. A `rough_end` may be rows out."""
+        self._take_in(end - self._samples.end)
         self._samples.end = end
         last = (end - self._start + ROW_LAG + ROW // 2) // ROW - _ROUGH_ROWS * rough_end
-        rows = self._rows[self._block * BLOCK_ROWS : max(last, self._block * BLOCK_ROWS + 1)]
-        if len(rows) and end > self._start:
-            self._judge(rows, threshold, final=True)
+        if end > self._earliest and (last > self._first or not rough_end):
+            last = max(last, self._first + 1)
+            self._report(self._parsed(last, threshold, end)[0], end)
+        self._found += self._packets.release(None)
 
-    def _has_become_steady(self, most_pieces: int) -> bool:
-        """Whether an open burst has gone on so long that it is better taken for background."""
-        for burst in self._open.bursts:
-            due = self._origin + 2 * BLOCK >= burst.start + LONGEST_BURST
-            if due and (
-                burst.pieces + 1 >= most_pieces or burst.box.high - burst.box.low > _NEARLY_ALL
-            ):
-                return True
-        return False
+    def _follow_gain(self, threshold: float) -> Change | None:
+        oldest, (floor, tones, *_) = self._block * BLOCK_ROWS, self.background
+        rows = self._rows[oldest : oldest + activity.WINDOW_ROWS]
+        step = gain_step(floor, rows, tones[:, steady.FREQUENCY])
+        if step is None:
+            return None
+        if not oldest + step.row:
+            floor[:] = self.background.amplified(step.gain, tones).floor
+            return None
+        offset = max(self._offset(oldest + step.row), self._reported)
+        background = self.background.amplified(step.gain, self._tones_at(offset))
+        self.finish(offset, threshold, rough_end=True)
+        return Change(offset, background)
+
+    def _has_ended(self, last: int, threshold: float) -> bool:
+        """Whether the episode is over by this row. If so, it is reported."""
+        if last < self._not_before:
+            return False
+        bursts, skirts = self._parsed(last, threshold)
+        if any(burst.end > self._offset(last - _MARGIN) for burst in bursts):
+            self._not_before = self._first + round(_PATIENCE * (last - self._first))
+            return False
+        self._report(bursts, self._offset(last))
+        self._move_on(last - _MARGIN, skirts)
+        return True
+
+    def _cut(self, last: int, threshold: float, most_pieces: int) -> Change | None:
+        """Report an episode that has grown too long, as far as it can be."""
+        bursts, skirts = self._parsed(last, threshold)
+        limit, halfway = self._offset(last - BLOCK_ROWS), self._offset((self._first + last) // 2)
+        starts = [b.start for b in bursts if b.end > limit or b.end - b.start > LONGEST_BURST]
+        # A burst that began late is left whole for the next episode.
+        cuts = (
+            start + LONGEST_BURST if start < halfway else start - _SAME_EDGE for start in starts
+        )
+        cut = min([limit, *cuts])
+        kept, straddlers = [], []
+        for burst in (each for each in bursts if each.start < cut):
+            pieces = 0
+            if burst.start in starts:
+                pieces = 1 + max((s.pieces for s in self._before(burst)), default=0)
+                if pieces >= most_pieces or burst.width > _NEARLY_ALL:
+                    self.finish(cut, threshold)
+                    return Change(cut, None)
+                burst = burst._replace(end=cut, cut_short=True, goes_on=True)
+            kept.append(burst)
+            if burst.end >= cut:
+                straddlers.append(_Straddler(burst, pieces))
+        self._report(kept, self._offset(last))
+        self._straddlers, self._reported = straddlers, cut
+        self._move_on((cut - self._start) // ROW, skirts)
+        return None
+
+    def _before(self, burst: Detection) -> list[_Straddler]:
+        """The bursts of the last episode that this one is the rest of."""
+        if burst.start > self._reported + _SAME_EDGE:
+            return []
+        return [
+            each
+            for each in self._straddlers
+            if abs(each.burst.center - burst.center) < (each.burst.width + burst.width) / 2
+        ]
+
+    def _parsed(
+        self, last: int, threshold: float, end: int | None = None
+    ) -> tuple[list[Detection], Floats]:
+        """The episode's bursts up to this row, and the skirts that they raise."""
+        first = self._offset(self._first)
+        episode = Episode(
+            self._samples[first : self._offset(last) if end is None else end],
+            self._rows[self._first : last],
+            self._start + self._first * ROW - ROW_LAG - first,
+            self.background,
+        )
+        bursts, skirts = parse(episode, threshold)
+        placed = (each._replace(start=each.start + first, end=each.end + first) for each in bursts)
+        return [burst for burst in placed if burst.end > self._reported], skirts
+
+    def _report(self, bursts: list[Detection], end: int) -> None:
+        """`end` is the offset up to which samples are sure to follow them."""
+        for burst in sorted(bursts, key=lambda each: each.end):
+            earlier = self._before(burst) if self._straddlers else []
+            if any(burst.end < s.burst.end + _SAME_EDGE for s in earlier if not s.pieces):
+                continue  # it was reported whole
+            follows = any(each.pieces for each in earlier)
+            start = self._reported if follows else max(burst.start, self._reported)
+            around, late = burst.surroundings, start - burst.start
+            before, after = start - self._start, end - burst.end
+            surroundings = around._replace(
+                tones=self._tones_at(start),
+                before=min(before, around.before),
+                after=min(after, around.after),
+                blanks=tuple((a - late, b - late) for a, b in around.blanks),
+            )
+            cut_short = burst.cut_short or follows or min(before, after) < _AT_AN_END
+            self._packets.add(
+                burst._replace(
+                    start=start, surroundings=surroundings, cut_short=cut_short, follows=follows
+                )
+            )
+        self._straddlers = []
+
+    def _move_on(self, row: int, skirts: Floats) -> None:
+        """Learn the floor from what the bursts left of the episode before this row."""
+        first = max(self._first, self._learned)
+        count = follow_blocks(
+            self.background.floor, self._rows[first:row], skirts[first - self._first :]
+        )
+        self._first, self._learned, self._not_before = row, first + count, 0
 
     def _take_in(self, count: int) -> None:
         if count <= 0:
@@ -150,18 +239,6 @@ class Run:
         rows = self._rows.extend(-(-count // BLOCK) * BLOCK_ROWS)
         fill_rows(rows, self._samples[first - lead : first + count], lead)
 
-    def _judge(self, rows: Floats, threshold: float, final: bool) -> None:
-        floor, skirts = self.background.floor, self._skirts[: len(rows)]
-        carried = self._open.carried()
-        if final:
-            carried[:, AFTER] = carried[:, AFTER].clip(max=len(rows))
-        fragments, cells = find_fragments(rows, floor, skirts, carried, threshold)
-        if len(fragments):
-            view = View(self._origin, cells, fragments, floor[NOISE].copy(), skirts, final)
-            look_again(view, self._samples, threshold)
-            self._events += self._open.update(view, self.settled)
-        window.mark_unfinished(fragments, self._hot)
-
     def _tones_at(self, offset: int) -> Floats:
         if not len(self.background.tones):
             return steady.NO_TONES
@@ -170,6 +247,7 @@ class Run:
         return steady.tones_moved(self._tone_history[block : block + 1][0], since)
 
     def _discard_settled(self) -> None:
-        self._samples.discard_before(self._origin - BLOCK)
-        self._rows.discard_before(self._block * BLOCK_ROWS)
-        self._tone_history.discard_before(self._block - 1)
+        block = min(self._block, self._first // BLOCK_ROWS)
+        self._samples.discard_before(self._start + block * BLOCK - CONTEXT)
+        self._rows.discard_before(block * BLOCK_ROWS)
+        self._tone_history.discard_before(block - 1)

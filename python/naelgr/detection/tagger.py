@@ -1,6 +1,5 @@
 """Give the detector's events their times and radio frequencies, through gaps and retunes."""
 
-import itertools
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,8 +8,8 @@ from ..dsp import Samples
 from ..errors import in_range, positive
 from ..pdw import Pdw, Stream, Time
 from .detector import DEFAULT_FALSE_ALARMS, Detector
-from .events import Detection, Event, Surroundings
-from .limits import Limits
+from .events import Detection, Surroundings
+from .limits import Judge, Limits
 
 _CLOCK_SLACK = 1.5  # samples by which a new time may differ without meaning a gap
 
@@ -23,12 +22,11 @@ class Began(NamedTuple):
 
 
 class Ended(NamedTuple):
-    """A burst ends just before `offset`. One that is not `wanted` is not to be cut out."""
+    """A burst ends just before `offset`."""
 
     offset: int
     pdw: Pdw
     surroundings: Surroundings
-    wanted: bool = True
     follows: bool = False  # it carries on from a piece that ended at its start
     goes_on: bool = False
 
@@ -49,15 +47,22 @@ class Tagger:
         learning: int | None = None,
     ) -> None:
         self.detector = Detector(sample_rate, false_alarms_per_hour, learning)
-        self.limits = limits or Limits()
+        self._judge = Judge(limits or Limits())
         tuning = in_range("center_frequency", center_frequency)
         self.stream = Stream(float(sample_rate), tuning, source=source)
         self.settling_time = 0.0  # seconds that are passed over after a retune
         self.seen = self.detected = self.lost_samples = 0  # `seen` counts unwanted bursts too
         self._has_clock = False
         self._skipped = 0  # samples that records count, and the detector never saw
-        self._ids = itertools.count()
-        self._announced: dict[int, int] = {}  # the detector's ids, and ours for wanted bursts
+
+    @property
+    def limits(self) -> Limits:
+        """Which bursts are wanted."""
+        return self._judge.limits
+
+    @limits.setter
+    def limits(self, limits: Limits) -> None:
+        self._judge.limits = limits
 
     def anew(self) -> "Tagger":
         """A tagger with the same settings, at the start of a new stream."""
@@ -72,7 +77,7 @@ class Tagger:
 
     def flush(self, same_background: bool = False) -> list[Mark]:
         """End the input, or an unbroken run of it, and return the last marks."""
-        return self._marks(self.detector.flush(same_background))
+        return self._marks(self.detector.flush(same_background), is_final=True)
 
     def interrupt(self, lost: int) -> list[Mark]:
         """Break the run, and count samples that never arrived into later offsets and times."""
@@ -113,36 +118,26 @@ class Tagger:
         self.detector.set_sample_rate(rate)
         return marks
 
-    def _marks(self, events: list[Event]) -> list[Mark]:
+    def _marks(self, bursts: list[Detection], is_final: bool = False) -> list[Mark]:
         marks: list[Mark] = []
-        measured = {e.burst_id: self._pdw(e) for e in events if isinstance(e, Detection)}
-        for event in events:
-            if not isinstance(event, Detection):
-                self.seen += 1
-                pdw = self._pdw(event)
-                # A burst that opened and closed at once can be turned away with no tag at all.
-                if self.limits.admit(measured[event.burst_id] if event.is_whole else pdw):
-                    burst_id = self._announced[event.burst_id] = next(self._ids)
-                    marks.append(Began(event.start, replace(pdw, burst_id=burst_id)))
-            elif event.burst_id in self._announced:
-                pdw = replace(
-                    measured[event.burst_id], burst_id=self._announced.pop(event.burst_id)
-                )
-                wanted = not event.withdrawn and self.limits.admit(pdw)
-                self.detected += wanted
-                marks.append(
-                    Ended(event.end, pdw, event.surroundings, wanted, event.follows, event.goes_on)
-                )
+        self.seen += len(bursts)
+        for burst, pdw in self._judge.wanted([(b, self._pdw(b)) for b in bursts], is_final):
+            pdw = replace(pdw, burst_id=self.detected)
+            self.detected += 1
+            began = Pdw(pdw.stream, pdw.start, 0, pdw.center, pdw.bandwidth, burst_id=pdw.burst_id)
+            ended = Ended(burst.end, pdw, burst.surroundings, burst.follows, burst.goes_on)
+            marks += [Began(burst.start, began), ended]
+        self.detector.held_from = self._judge.earliest
         return marks
 
-    def _pdw(self, event: Event) -> Pdw:
-        pdw = Pdw(self.stream, event.start + self._skipped, 0, event.center, event.width)
-        if not isinstance(event, Detection):
-            return pdw
-        return replace(
-            pdw,
-            length=event.end - event.start,
-            power=event.power,
-            snr=event.power / event.surroundings.noise_power,
-            cut_short=event.cut_short,
+    def _pdw(self, burst: Detection) -> Pdw:
+        return Pdw(
+            self.stream,
+            burst.start + self._skipped,
+            burst.end - burst.start,
+            (burst.center + 0.5) % 1 - 0.5,
+            burst.width,
+            power=burst.power,
+            snr=burst.power / burst.surroundings.noise_power,
+            cut_short=burst.cut_short,
         )

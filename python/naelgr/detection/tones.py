@@ -119,6 +119,14 @@ def tones_moved(tones: Floats, count: int) -> Floats:
     return moved
 
 
+def amplified_tones(tones: Floats, gain: float) -> Floats:
+    """The table after a step in gain. A tone that has not stepped with it is measured afresh."""
+    stepped = tones.copy()
+    stepped[:, (REAL, IMAG, SPREAD)] *= gain**0.5
+    stepped[:, BLOCKS_LOST] = _DC_COASTING
+    return stepped
+
+
 def lose_phases(tones: Floats) -> None:
     """After a gap in the samples, have each tone's phase measured afresh."""
     tones[:, BLOCKS_LOST] = _COASTING

@@ -39,8 +39,8 @@ def _branches(classifier: Classifier, trial: Trial) -> dict[str, Any]:
     images = [region.image]
     (opinion,), prn_ms = _timed(lambda: runtime.propose(images))
     (arn_scores,), arn_ms = _timed(lambda: runtime.refine([opinion]))
-    quick, quick_fit_ms = _timed(lambda: classifier.decide(region, opinion, None))
-    deep, deep_fit_ms = _timed(lambda: classifier.decide(region, opinion, arn_scores))
+    quick, quick_fit_ms = _timed(lambda: classifier.decide(region, opinion, None).pdw)
+    deep, deep_fit_ms = _timed(lambda: classifier.decide(region, opinion, arn_scores).pdw)
     prn, arn = classifier.shares(opinion, None), classifier.shares(opinion, arn_scores)
     arn_ran = classifier.distrusts(opinion)
     answer = classifier.with_comms(region, deep if arn_ran else quick)[0].label

@@ -40,8 +40,8 @@ def channel_for(band: Band, place: Place) -> Channel:
     decimation = min(1 << max(0, math.floor(-math.log2(_SPARE * width))), _MOST_DECIMATION)
     reach = _PASSBAND / decimation if decimation > 1 else 0.5
     low, high = place.guard_band
-    below = reach if low == -0.5 else min(reach, band.center - low)
-    above = reach if high == 0.5 else min(reach, high - band.center)
+    below = reach if low == -0.5 or high - low == 1 else min(reach, band.center - low)
+    above = reach if high == 0.5 or high - low == 1 else min(reach, high - band.center)
     return Channel(band.center, below, above, decimation)
 
 

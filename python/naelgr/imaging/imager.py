@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..buffer import SlidingBuffer
 from ..detection.events import CONTEXT, LONGEST_BURST
-from ..detection.grid import BINS
+from ..detection.grid import BINS, spanned
 from ..detection.tagger import Ended
 from ..detection.tones import cancel_tones, copy_finite, tones_moved
 from ..dsp import Samples, largest, power
@@ -17,9 +17,12 @@ from ..measurement.locate import Place
 from ..pdw import Pdw
 from .cutout import Channel, channel_for, cut, padding
 from .image import ImageRecipe, band_and_image
-from .region import Region
+from .region import LONGEST_SEARCH, Excerpt, Region
 
 HISTORY = LONGEST_BURST + 8 * CONTEXT  # samples before a burst's end that cutting it may need
+_COULD_HIDE_ONE = 1.3  # SNR: what a fainter region hides is too faint to be named
+_SHORTEST_SEARCH = 256  # samples: a shorter overlap shows no waveform
+_RESOLVES_MORE = 1 << 13  # samples, from which a region may hold channels within one bin
 _DEEPEST = 1e-13  # noise, of the strongest sample: single precision shows no less
 
 
@@ -33,13 +36,15 @@ class Imager:
     def region(self, samples: SlidingBuffer, mark: Ended, end: int) -> Region:
         """The burst that `mark` describes, which ends at index `end` of `samples`."""
         pdw, around, length = mark.pdw, mark.surroundings, round(mark.pdw.length)
-        context = max(length // 2, 512) + 2048 * (length > CONTEXT)
-        before = min(around.before, context, end - length - samples.first)
-        raw = samples[end - length - before : end + min(around.after, context)]
+        reach = max(length // 2, 512) + 2048 * (length > CONTEXT)
+        before = min(around.before, max(reach, around.hides[0]), end - length - samples.first)
+        raw = samples[end - length - before : end + min(around.after, max(reach, around.hides[1]))]
         window = np.empty_like(raw)
         copy_finite(raw, window)
         if len(around.tones):
             cancel_tones(window, tones_moved(around.tones, -before))
+        for first, after in around.blanks:
+            window[max(before + first, 0) : max(before + after, 0)] = 0
         # Where a receiver rolls off, faint splatter would otherwise weigh as much as the burst.
         at_center = around.noise[min(int((pdw.center + 0.5) * BINS + 0.5), BINS - 1)]
         lowest = max(float(at_center), _DEEPEST * largest(power(window)))
@@ -56,7 +61,28 @@ class Imager:
         if mark.goes_on:
             self._unfinished.append((pdw.end, channel))
         joins = mark.follows, mark.goes_on
-        return Region(*cut_out(window, place, band, channel, pdw, joins), image)
+        region = Region(
+            *cut_out(window, place, band, channel, pdw, joins), image, is_from_stream=True
+        )
+        wide = _context_channel(region.pdw, mark, channel)
+        if wide is None:
+            return region
+        first = pdw.start - before
+        context = Excerpt(cut(window, 0, len(window), wide, first), first, wide.decimation)
+        return region._replace(context=context)
+
+
+def _context_channel(pdw: Pdw, mark: Ended, own: Channel) -> Channel | None:
+    """One that shows what the burst may hide, if it may: under it, or beside its own channel."""
+    low, high = mark.surroundings.guard_band
+    below, above = (own.center - low, high - own.center) if high - low < 1 else (0.5, 0.5)
+    if pdw.snr > _COULD_HIDE_ONE and _SHORTEST_SEARCH <= pdw.length <= LONGEST_SEARCH:
+        return Channel(own.center, min(below, 0.5), min(above, 0.5), 1)
+    reach = mark.pdw.bandwidth / 2 + abs((mark.pdw.center - own.center + 0.5) % 1 - 0.5)
+    if pdw.length < _RESOLVES_MORE or reach <= min(own.below, own.above):
+        return None
+    step = 1 << max(0, math.floor(math.log2(0.4 / reach)))
+    return Channel(own.center, min(below, reach), min(above, reach), step)
 
 
 def cut_out(
@@ -81,7 +107,7 @@ def cut_out(
     level = band.energy * noise / length
     measured = replace(
         pdw,
-        center=channel.center,
+        center=(channel.center + 0.5) % 1 - 0.5,
         bandwidth=band.width,
         power=level,
         snr=level / (place.noise_power or float(place.noise[0])),
@@ -96,6 +122,6 @@ def cut_out(
 def _noise_in(band: Band, place: Place) -> float:
     """The harmonic mean, since the burst's energy was summed over the noise bin by bin."""
     count = len(place.noise)
-    first = max(0, min(math.floor((band.center - band.width / 2 + 0.5) * count + 0.5), count - 1))
-    levels = place.noise[first : first + math.ceil(band.width * count)].tolist()
+    first = math.floor((band.center - band.width / 2 + 0.5) * count + 0.5)
+    levels = spanned(place.noise, first, first + math.ceil(band.width * count)).tolist()
     return float(len(levels) / sum(1 / level for level in levels))

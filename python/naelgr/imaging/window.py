@@ -9,7 +9,7 @@ from ..detection.events import LONGEST_BURST
 from ..dsp import Samples, largest, power
 from ..errors import InputError, in_range
 from ..fourier import analytic
-from ..measurement.locate import locate
+from ..measurement.locate import Place, locate
 from ..pdw import Pdw, Stream
 from .cutout import channel_for
 from .image import ImageRecipe, band_and_image
@@ -61,7 +61,12 @@ def region_in_window(
         UPPER_HALF if one_sided and guard_band == WHOLE_BAND else guard_band,
         one_sided,
     )
+    return region_at(window, place, stream, recipe)
+
+
+def region_at(window: Samples, place: Place, stream: Stream, recipe: ImageRecipe) -> Region:
+    """The same for a burst whose place is known."""
     band, image = band_and_image(window, place, recipe)
     pdw = Pdw(stream, stream.offset + place.start, place.end - place.start)
     pdw, samples = cut_out(window, place, band, channel_for(band, place), pdw)
-    return Region(pdw, samples, image, center_known=offset is not None)
+    return Region(pdw, samples, image, center_known=place.center is not None)

@@ -52,11 +52,12 @@ def locate(
     center: float | None = None,
     guard_band: tuple[float, float] = (-0.5, 0.5),
     one_sided: bool = False,
+    least_noise: float = 0.0,
 ) -> Place:
     """The edges of the burst in `window`, set wide where the noise leaves them in doubt."""
     frame = next(frame for shortest, frame in _FRAMES.items() if len(window) >= shortest)
     cells = _SPECTROGRAMS[frame].rows(window, max(1, len(window) // frame))
-    noise = np.array([window_noise(window, cells, one_sided)])
+    noise = np.array([max(window_noise(window, cells, one_sided), least_noise)])
     first, after = 0, len(cells)
     if guard_band == (-0.5, 0.5) and len(cells) >= _FEWEST_SCANNED:
         cells /= np.float32(noise[0])

@@ -10,6 +10,8 @@ from ..dsp import Floats, Samples, power
 
 _MOST_ROUNDS, _SETTLED = 40, 0.005  # the level's last step is then far below its own error
 
+_BLIP_LEVEL = 0.35  # steps squared: Gaussian noise of this power has longer tails than any blips
+
 _WINDOW_CUTOFF = 3.0  # times the level: keeps 95% of the cells of noise
 _ROLL_OFF = 8  # receivers roll off in this part of the band at each end, which says little
 _LIKE_NOISE = 0.8  # of the window's power: a level so high may be the burst's own
@@ -53,6 +55,19 @@ def _settled_level(cells: Floats, level: float, cutoff: float, kept_mean: float)
         if abs(level - previous) <= _SETTLED * previous:
             break
     return level
+
+
+@compiled
+def quantisation_noise(samples: Samples) -> float:
+    """The least noise that a converter with these steps can be trusted to, or 0 if none shows.
+
+    Noise under one step is a run of one code with lone blips. Its power says little of their size.
+    """
+    parts, step = samples.view(np.float32), np.float32(np.inf)
+    for n in range(2, parts.size - 2):
+        blip = abs(parts[n] - parts[n - 2])
+        step = min(step, blip if blip > 0 and parts[n - 2] == parts[n + 2] else step)
+    return _BLIP_LEVEL * float(step) ** 2 if step < np.inf else 0.0
 
 
 def window_noise(window: Samples, cells: Floats, one_sided: bool = False) -> float:

@@ -13,7 +13,9 @@ from ..networks.runtime import open_runtime
 from ..pdw import Pdw
 from .comms import CommsClassifier, is_unnamed
 from .evidence import weigh
-from .sharpening import baseband_of, labelled
+from .plain import plain_pulse
+from .separating import Named, Separator
+from .sharpening import baseband_of, labelled, placed_in_input
 
 MODES = ("adaptive", "never", "always")
 TRUST_THRESHOLD = 0.97  # of NAN: a wrong label costs more than the deep branch does
@@ -47,15 +49,28 @@ class Classifier:
 
     def label(self, regions: Sequence[Region]) -> list[list[Pdw]]:
         """The same for a batch of regions, which the networks take together."""
+        named = [plain_pulse(each) if self.mode != "always" else None for each in regions]
+        rest = iter(self._named([r for r, pdw in zip(regions, named, strict=True) if not pdw]))
+        return [
+            [pdw] if pdw else self._separated(region, next(rest))
+            for region, pdw in zip(regions, named, strict=True)
+        ]
+
+    def _named(self, regions: Sequence[Region]) -> list[Named]:
         opinions = self.runtime.propose([r.image for r in regions if r.image is not None])
         doubted = [n for n, opinion in enumerate(opinions) if self.distrusts(opinion)]
         refined = dict(
             zip(doubted, self.runtime.refine([opinions[n] for n in doubted]), strict=True)
         )
         return [
-            self.with_comms(region, self.decide(region, opinion, refined.get(n)))
+            self.decide(region, opinion, refined.get(n))
             for n, (region, opinion) in enumerate(zip(regions, opinions, strict=True))
         ]
+
+    def _separated(self, region: Region, whole: Named) -> list[Pdw]:
+        separator = Separator(lambda part: self._named([part])[0], self.card.image)
+        signals = separator.signals_in(region, whole) if region.is_from_stream else [whole.pdw]
+        return [each for signal in signals for each in self.with_comms(region, signal)]
 
     def with_comms(self, region: Region, signal: Pdw) -> list[Pdw]:
         """The radar stage's signal, or the next stage's where it has a better label."""
@@ -74,11 +89,12 @@ class Classifier:
         scores = opinion.scores if arn_scores is None else (opinion.scores + arn_scores) / 2
         return dict(zip(self.card.classes, softmax(scores).tolist(), strict=True))
 
-    def decide(self, region: Region, opinion: Opinion, arn_scores: Floats | None) -> Pdw:
+    def decide(self, region: Region, opinion: Opinion, arn_scores: Floats | None) -> Named:
         """Fit waveforms to the region: PRN's class and its twins, or all that ARN leaves open."""
         baseband, arn_ran = baseband_of(region), arn_scores is not None
         verdict = weigh(baseband, self.shares(opinion, arn_scores), not arn_ran, self._untrained)
-        return labelled(region.pdw, baseband, verdict, arn_ran)
+        fit = verdict.fit and placed_in_input(verdict.fit, region.pdw)
+        return Named(labelled(region.pdw, baseband, verdict, arn_ran), fit, verdict.explained)
 
 
 class Stages(NamedTuple):

@@ -46,6 +46,7 @@ class Verdict(NamedTuple):
     fit: Fit | None = None
     energy: float = 0.0  # that the fit had to explain, in noise densities
     period: float | None = None  # in input samples
+    explained: float = 0.0  # the share of that energy
 
 
 def fit_labels(frame: Frame, labels: Sequence[str], thorough: bool = False) -> list[Fit]:
@@ -135,7 +136,9 @@ def _decide(frame: Frame, fits: list[Fit], shares: Mapping[str, float]) -> Verdi
     for label, share in _among_labels(frame, best, shares).items():
         weights[label] = weights.get(label, 0.0) + sum(radar) * share
     label = max(weights, key=weights.__getitem__)
-    return Verdict(label, min(weights[label], 1.0), best.get(label), frame.energy)
+    fit = best.get(label)
+    explained = _explained([fit], frame) if fit else 0.0
+    return Verdict(label, min(weights[label], 1.0), fit, frame.energy, explained=explained)
 
 
 def _opinion(label: str, shares: Mapping[str, float]) -> float:

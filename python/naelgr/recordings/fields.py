@@ -37,6 +37,7 @@ RECORD_FIELDS = (
     "parameters",
     "emitter_id",
     "samples_file",
+    "signal_index",
 )
 # What the imager measures, and the classifier may sharpen.
 MEASURED_FIELDS = RECORD_FIELDS[
@@ -44,8 +45,8 @@ MEASURED_FIELDS = RECORD_FIELDS[
 ]
 # In PDUs only.
 IMAGE, IMAGE_RECIPE, STREAM_ID, PIECE = "image", "image_recipe", "stream_id", "piece"
-IMAGE_EXTENT = "image_extent"
-PDU_ONLY = (IMAGE, IMAGE_RECIPE, IMAGE_EXTENT, STREAM_ID, PIECE)
+IMAGE_EXTENT, CONTEXT, CONTEXT_PLACE = "image_extent", "context", "context_place"
+PDU_ONLY = (IMAGE, IMAGE_RECIPE, IMAGE_EXTENT, CONTEXT, CONTEXT_PLACE, STREAM_ID, PIECE)
 
 _MOST_DB = 1000  # far past any level that single precision holds
 _NOMINAL_LENGTH = 1000  # samples in a burst whose fields give no rate
@@ -57,6 +58,7 @@ def to_fields(pdw: Pdw) -> Fields:
     fields: Fields = {
         "source": stream.source,
         "burst_id": pdw.burst_id,
+        "signal_index": pdw.signal_index,
         "start_offset": pdw.start,
         "start_time": pdw.start_time,
         "center_frequency": pdw.frequency,
@@ -128,6 +130,7 @@ def from_fields(
         is_piece=bool(fields.get(PIECE)),
         dropped=bool(fields.get("dropped")),
         burst_id=fields.get("burst_id"),
+        signal_index=fields.get("signal_index"),
         label=label,
         emitter_id=fields.get("emitter_id"),
     )
