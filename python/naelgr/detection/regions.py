@@ -13,7 +13,6 @@ from .view import Area, View
 _CLEARANCE = 4  # rows from any other fragment, whose splatter would pass for a line
 _MOST_SHARE = 0.35  # of its host's power: the third harmonic of a square wave, through echoes
 _PREDICTED = 0.25  # of its power. Noise in the host's samples, and echoes, hide the rest
-_SIDELOBE = 0.15  # of a signal's power: the most in the sidelobes on one side
 _BESIDE = 2, 8  # bins from a fragment, where only another signal's splatter is above the noise
 _SPLATTERED = 2.0  # times the noise there
 _MOST_BEYOND = 8  # times its host's length: a guest that goes on for longer is clear of it mostly
@@ -30,7 +29,7 @@ def regions_of(view: View, fragments: Fragments) -> list[Area]:
     owners = group(view.cells, table, powers).tolist()
     for owner, row, level in zip(owners, table.tolist(), powers.tolist(), strict=True):
         members.setdefault(owner, {})[Box(*row[:VERDICT])] = level
-    areas = sorted(map(_area, members.values()), key=lambda each: -each.power)
+    areas = sorted(map(_area, members.values()), key=lambda each: -each.peak)
     if view.around.guard_band[0] == 0:  # real samples hold nothing below 0 Hz
         areas = [area for area in areas if area.box.high > BINS // 2 + 1]
     regions = []
@@ -50,20 +49,17 @@ def _clear_of(view: View, host: Area, weaker: list[Area]) -> list[Area]:
         for area in weaker
         if box.first - reach <= area.box.first
         and area.box.after <= box.after + reach
-        and area.power < _MOST_SHARE * host.power
+        and area.power < _MOST_SHARE * host.peak
     ]
     met = [area for area in near if _shared_rows(area.box, box) > -_CLEARANCE]
     hidden = [a for a in met if any(shared_bins(a.box, each) >= -1 for each in host.fragments)]
-    faint = [area for area in met if area.power < _SIDELOBE * host.power]
-    if any(_is_splattered(view, box, area.box) for area in faint if area not in hidden):
-        hidden += [area for area in faint if area not in hidden]
+    if any(_is_splattered(view, box, area.box) for area in met if area not in hidden):
+        hidden = met.copy()
     for area in hidden:  # the host's skirts break a weaker signal up, and its parts go together
         hidden += [
             other
             for other in near
-            if other not in hidden
-            and other.power < _SIDELOBE * host.power
-            and _shared_rows(area.box, other.box) > -_CLEARANCE
+            if other not in hidden and _shared_rows(area.box, other.box) > -_CLEARANCE
         ]
     host.hidden.extend(area.box for area in hidden)
     gone = hidden + [a for a in met if a not in hidden and _predicts(view, box, a.box)]
@@ -98,15 +94,14 @@ def _area(powers: dict[Box, float]) -> Area:
             reached = max(reached, box.high)
     first, after = min(box.first for box in boxes), max(box.after for box in boxes)
     energy = sum(level * (box.after - box.first) for box, level in powers.items())
-    return Area(Box(first, after, low, high), energy / (after - first), boxes, [])
+    return Area(
+        Box(first, after, low, high), energy / (after - first), max(powers.values()), boxes, []
+    )
 
 
 def _is_splattered(view: View, host: Box, box: Box) -> bool:
     """Whether the box lies in the thick of the host's sidelobes."""
-    first, after = max(box.first, host.first - 1), min(box.after, host.after + 1)
-    if after <= first:
-        return False
-    levels = by_bin(view.cells, first, after) / (after - first)
+    levels = by_bin(view.cells, host.first, host.after) / (host.after - host.first)
     sides = (
         (box.low - _BESIDE[1], box.low - _BESIDE[0]),
         (box.high + _BESIDE[0], box.high + _BESIDE[1]),

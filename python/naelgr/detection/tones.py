@@ -29,6 +29,7 @@ _CLEAR_LINE = 14  # times the noise about it, which noise does not reach in most
 # one is a train of pulses, which makes lines too but falls silent between them.
 _FAINTEST_TONE, _FAINTEST_DC, _STRONGEST_TONE = 0.3, 0.2, 2
 _DC_PART = 10  # at least this part of the stretches must be free of bursts, to show the offset
+_DC_DRIFT = 0.3  # of the offset, that it may move by while it is learned
 _MEDIAN_POWER = 0.6  # of noise, over its mean: a little under ln 2, so that spreads err wide
 
 # A stretch agrees with the prediction within so many spreads, or this share for phase noise.
@@ -100,6 +101,9 @@ def _acquire(samples: Samples, segments: Samples, frequency: float, level: float
         ):
             return []
         spread = min(spread, _spread(first))
+        usual = complex(np.median(first.real), np.median(first.imag))
+        near = first[abs(first - usual) < _DC_DRIFT * abs(usual) + _GATE_SPREADS * spread]
+        first = near[: means.shape[1]] if len(near) else first  # as it stood at the start
     return [frequency, np.median(first.real), np.median(first.imag), spread, 0]
 
 

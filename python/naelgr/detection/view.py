@@ -27,5 +27,6 @@ class Area(NamedTuple):
 
     box: Box
     power: float
+    peak: float  # of its strongest fragment
     fragments: list[Box]
     hidden: list[Box]  # weaker ones that cannot be told from its splatter until it is subtracted

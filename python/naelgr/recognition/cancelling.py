@@ -7,11 +7,12 @@ import scipy.linalg
 
 from ..compiling import compiled
 from ..detection.grid import BINS, ROW, fill_rows
+from ..detection.growth import grow
 from ..detection.prediction import HARMONICS
 from ..dsp import Floats, Samples, power, shift
 from ..families.waveform import Fit
 from ..fourier import fast_size, fft
-from ..measurement.scan import Hit, find_hit
+from ..measurement.scan import Box, find_hit
 
 # Samples on each side, for close echoes, filters and errors of timing: at first, and thoroughly.
 _DELAYS = 4, 14
@@ -22,8 +23,8 @@ _MOST_ECHOES = 8
 _AN_ECHO = 0.1  # of what is left: a later copy that explains less is a likeness by chance
 # What is left of a signal at best, as shares of its power: spread over the band by errors in its
 # timing, beside it by those in its phase, and of the products of a receiver's distortion.
-_SPREAD, _BESIDE, _OF_PRODUCTS = 0.01, 0.01, 0.5
-_ANOTHER_SIGNAL = 45.0  # nats
+_SPREAD, _BESIDE, _OF_PRODUCTS = 0.002, 0.003, 0.5
+_ANOTHER_SIGNAL = 38.0  # nats
 
 
 class Cancelled(NamedTuple):
@@ -69,8 +70,11 @@ def explained_by(fit: Fit, samples: Samples, tuning: float, is_thorough: bool = 
     return Cancelled(linear, shift(products, -tuning))
 
 
-def leftover_signal(residual: Samples, taken: list[Cancelled], noise: float) -> Hit:
-    """The strongest box of the residual that its noise and imperfect cancelling do not explain."""
+def leftover_signal(residual: Samples, taken: list[Cancelled], noise: float) -> Box | None:
+    """The strongest part of the residual that noise and imperfect cancelling do not explain.
+
+    Its bins are those of its strongest cells, since a box cannot grow round the ends of the band.
+    """
     local = np.full((-(-len(residual) // ROW), BINS), noise, np.float32)
     rows = np.empty_like(local)
     for each in taken:
@@ -79,7 +83,11 @@ def leftover_signal(residual: Samples, taken: list[Cancelled], noise: float) -> 
         fill_rows(rows, each.products, 0)
         _add_leakage(rows, np.float32(_OF_PRODUCTS), np.float32(_OF_PRODUCTS), local)
     fill_rows(rows, residual, 0)
-    return find_hit(rows / local, 0, np.inf, _ANOTHER_SIGNAL, np.inf)
+    cells = rows / local
+    hit = find_hit(cells, 0, np.inf, _ANOTHER_SIGNAL, np.inf)
+    if not hit.evidence:
+        return None
+    return grow(cells, hit.box, True)[0]._replace(low=hit.box.low, high=hit.box.high)
 
 
 @compiled

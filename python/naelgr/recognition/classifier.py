@@ -13,8 +13,9 @@ from ..networks.runtime import open_runtime
 from ..pdw import Pdw
 from .comms import CommsClassifier, is_unnamed
 from .evidence import weigh
+from .naming import Named, Namer
 from .plain import plain_pulse
-from .separating import Named, Separator
+from .separating import signals_in
 from .sharpening import baseband_of, labelled, placed_in_input
 
 MODES = ("adaptive", "never", "always")
@@ -68,8 +69,8 @@ class Classifier:
         ]
 
     def _separated(self, region: Region, whole: Named) -> list[Pdw]:
-        separator = Separator(lambda part: self._named([part])[0], self.card.image)
-        signals = separator.signals_in(region, whole) if region.is_from_stream else [whole.pdw]
+        namer = Namer(lambda part: self._named([part])[0], self.card.image)
+        signals = signals_in(region, whole, namer) if region.is_from_stream else [whole.pdw]
         return [each for signal in signals for each in self.with_comms(region, signal)]
 
     def with_comms(self, region: Region, signal: Pdw) -> list[Pdw]:

@@ -137,7 +137,7 @@ def _decide(frame: Frame, fits: list[Fit], shares: Mapping[str, float]) -> Verdi
         weights[label] = weights.get(label, 0.0) + sum(radar) * share
     label = max(weights, key=weights.__getitem__)
     fit = best.get(label)
-    explained = _explained([fit], frame) if fit else 0.0
+    explained = _explained([fit], frame) if fit and frame.least_energy > LEAST_ENERGY else 0.0
     return Verdict(label, min(weights[label], 1.0), fit, frame.energy, explained=explained)
 
 
