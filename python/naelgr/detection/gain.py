@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiling import compiled
-from ..dsp import Floats
-from .floor import LEVEL, fill_stop_bands
+from ..dsp import Floats, Integers
+from .floor import LEVEL, NOISE, fill_stop_bands
 from .grid import BINS, BLOCK_ROWS, CELL_MEDIAN, by_bin
 
 # What `low_rows` gives in noise, before it is scaled. `naelgr calibrate` fits it again.
@@ -14,6 +14,7 @@ LOW_ROW = 0.84
 
 _LOW_RANK = BLOCK_ROWS // 8  # bursts may fill the rest of a block's rows
 _MEDIAN_BITS = 18  # of a float32: its exponent, and the level to 0.1%
+_FILLED_IN = 0.5  # of the noise that a bin is given: with a lower level, it is in a stop band
 _SLICES = 8  # of the band: a change of gain shows in all of them, and a signal in few
 
 # Levels over the floor.
@@ -35,13 +36,21 @@ class Step(NamedTuple):
 
 
 @compiled
+def _telling_bins(floor: Floats) -> Integers:
+    """Bins that show the gain, which those of a stop band do not. Repeats make up the number."""
+    live = np.flatnonzero(floor[LEVEL] > _FILLED_IN * floor[NOISE])
+    return live[np.arange(BINS) * len(live) // BINS] if len(live) else live
+
+
+@compiled
 def follow_gain(floor: Floats, rows: Floats) -> bool:
     """Follow a slight rise of the whole band at once. True if there may be a larger step."""
-    if not rows[:, 0].all():
+    bins = _telling_bins(floor)
+    if not (len(bins) and rows[:, 0].all()):
         return False
     totals, ratios = by_bin(rows, 0, len(rows)), np.zeros(_SLICES)
     for n in range(BINS):
-        ratios[n * _SLICES // BINS] += totals[n] / floor[LEVEL, n] * _SLICES / rows.size
+        ratios[n * _SLICES // BINS] += totals[bins[n]] / floor[LEVEL, bins[n]] * _SLICES / rows.size
     if _SLIGHT_RISE < ratios.min() <= _STEP_UP and ratios.max() < _EVEN_RISE:
         floor[LEVEL] *= np.float32(ratios.min())
         fill_stop_bands(floor, True)
@@ -51,6 +60,8 @@ def follow_gain(floor: Floats, rows: Floats) -> bool:
 
 def gain_step(floor: Floats, rows: Floats, tone_frequencies: Floats) -> Step | None:
     """Where in the first blocks the whole band changed its level, if it did."""
+    bins = _telling_bins(floor)
+    rows, floor = rows.take(bins, axis=1), floor.take(bins, axis=1)
     if _between(_quieter_block(rows, floor), _USUAL_MEAN):
         return None
     levels = row_levels(rows, floor)
@@ -65,7 +76,7 @@ def gain_step(floor: Floats, rows: Floats, tone_frequencies: Floats) -> Step | N
     # A long, strong burst can raise the whole band too, but then it outweighs its splatter.
     above = ratios.reshape(-1, BLOCK_ROWS, BINS).mean(axis=1) - gain
     tone_bins = np.rint((tone_frequencies[:, None] + 0.5) * BINS).astype(int) + _TONE_BINS
-    above[:, tone_bins % BINS] = 0
+    above[:, np.isin(bins, tone_bins % BINS)] = 0
     if above.mean(axis=1).min() > 2 * (gain - 1) > 0:
         return None
     # A CUSUM in plain NumPy: steps are rare, so a compiled one would load in mid-stream.

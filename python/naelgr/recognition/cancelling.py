@@ -19,6 +19,7 @@ _DELAYS = 4, 14
 _EDGE = 24  # samples by which a fit's ends may be out
 _GAIN_SPANS, _SHORTEST_SPAN = 6, 150  # that the gain is followed over: more would take in others
 _A_JUMP = 0.05  # of the power, in the difference between two samples
+_BANDS, _BEYOND_CHANCE = 128, 4.0  # and the nats that a change of gain in one must gain
 _MOST_ECHOES = 8
 _AN_ECHO = 0.1  # of what is left: a later copy that explains less is a likeness by chance
 # What is left of a signal at best, as shares of its power: spread over the band by errors in its
@@ -65,7 +66,7 @@ def explained_by(fit: Fit, samples: Samples, tuning: float, is_thorough: bool = 
                 _move_jumps(left, sent, taps, place, match.carrier)
         linear = _filtered(sent, taps, ends)
     if is_thorough:
-        linear = _with_echoes(samples, linear)
+        linear = _with_echoes(samples, _equalised(samples, linear))
     products = _products(shift(samples - linear, tuning), shift(linear, tuning))
     return Cancelled(linear, shift(products, -tuning))
 
@@ -221,6 +222,18 @@ def _filtered(sent: Samples, taps: Samples, ends: tuple[int, int]) -> Samples:
         for n in range(min(source.size, target.size)):
             target[n] += tap * source[n]
     return out
+
+
+def _equalised(samples: Samples, linear: Samples) -> Samples:
+    """With a gain for each narrow band, for a filter's edge that is too sharp for the taps."""
+    size = fast_size(len(samples), _BANDS)
+    seen, model = (fft(each, size).reshape(_BANDS, -1) for each in (samples, linear))
+    norms = (abs(model) ** 2).sum(axis=1)
+    errors = ((seen - model) * model.conj()).sum(axis=1) / (norms + np.float32(1e-30))
+    left = (abs(seen - model) ** 2).sum(axis=1)
+    is_real = abs(errors) ** 2 * norms * (size // _BANDS) > _BEYOND_CHANCE * left
+    change = model * (errors * is_real / np.float32(size))[:, None]
+    return linear + fft(change.ravel(), inverse=True)[: len(linear)]
 
 
 def _with_echoes(samples: Samples, linear: Samples) -> Samples:
