@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Floats, Samples, mean, power
+from ..dsp import Floats, Samples, largest, mean, power
 from ..measurement.envelope import Pulse, find_pulses
 from ..measurement.noise import quantisation_noise
 from .background import Background
 from .events import CONTEXT, Detection, Surroundings
-from .floor import LEAST, NOISE, fill_stop_bands
+from .floor import LEAST, LEVEL, NOISE, fill_stop_bands
 from .fragments import find_fragments
 from .grid import ROW, ROW_LAG, fill_rows
 from .regions import regions_of
@@ -27,6 +27,8 @@ from .view import View
 _SHORT = 256  # samples: a longer pulse is better judged by its frequencies as well
 _SAMPLE_SCALE_COST = 2.0  # nats more, so that this scale adds little to the false alarms
 _CLEAR = 6.0  # times what it stands on: a lower run is a peak of some other signal
+_NO_FLOOR = 1e-4  # of the strongest cell: a floor so low may have been learned from one code
+_QUANTISED = 3 * CONTEXT  # samples that show the converter's step, if the episode began with one
 _RAMPS = 16  # samples, or twice its width: what is longer beside a pulse is another signal
 _RINGING = 8  # samples beyond a pulse that are blanked with it, and more for a very strong one
 
@@ -43,7 +45,11 @@ class Episode(NamedTuple):
 def parse(episode: Episode, threshold: float) -> tuple[list[Detection], Floats]:
     """The bursts, counted from the episode's first sample, and the skirts that they raise."""
     samples, rows, origin, (floor, _, one_sided) = episode
-    if not floor[LEAST, 0] and (quantisation := quantisation_noise(samples[: CONTEXT * 3])):
+    if (
+        floor[LEVEL].max() < _NO_FLOOR * float(largest(rows.ravel()))
+        and not floor[LEAST, 0]
+        and (quantisation := quantisation_noise(samples[:_QUANTISED]))
+    ):
         floor[LEAST] = quantisation  # a quiet converter has moved for the first time
         fill_stop_bands(floor, True)
     noise = floor[NOISE].copy()

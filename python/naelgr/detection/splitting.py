@@ -25,6 +25,7 @@ _NEEDS_NO_FILTER = 10.0  # the same in the whole band
 _FILTER_MARGIN = 1.5  # times the box's band, so that edges stay sharp
 _HIDDEN_MARGIN = 4  # rows of noise that show where a hidden signal ends
 _HIDDEN_SHARE = 0.1
+_ALL_OF_IT = 0.7  # of a region's energy: pulses that hold less are only the peaks of a weak signal
 _LEAST_PIECE = 12.0  # nats: a piece with less is noise beside the others
 
 _LEAST_HOST = 1024  # samples; fewer do not show a signal's own level
@@ -171,7 +172,10 @@ def _pieces(view: View, whole: Detection, envelope: _Envelope) -> list[Detection
     if any(whole.surroundings.hides):  # what is far fainter than the rest is the hidden signal
         top = max((each.level for each in pulses), default=0.0)
         pulses = [each for each in pulses if each.level > _HIDDEN_SHARE * top]
-    if len(pulses) < 2:
+    held = sum(each.level * (each.end - each.start) for each in pulses)
+    if len(pulses) < 2 or held < _ALL_OF_IT * (mean(envelope.powers) / envelope.noise - 1) * len(
+        envelope.powers
+    ):
         return [whole]
     pieces, around = [], whole.surroundings
     for pulse in pulses:

@@ -14,7 +14,8 @@ from .excess import excess_evidence
 # near that of a steady pulse 7 dB up, which is about the weakest that shows its gaps.
 _NATS, _BREAK_EVEN = 4.0, 1.7
 _TWO_EDGES = 10.0  # nats that a run or a gap must gain
-_QUICK_SPAN, _QUICK_LEVEL = 8, 30.0  # samples, and their sum: with none so strong, there is no run
+_QUICK_SPAN, _QUICK_LEVEL = 8, 36.0  # samples, and their sum: with none so strong, there is no run
+_QUICK_MARGIN = 300  # samples about those, which hold its ramps and what it stands on
 # A filter rings after an edge, with this share of the power over the square of the distance.
 _RINGING, _MOST_RINGING = 0.1, 0.01
 
@@ -70,13 +71,23 @@ def find_pulses(powers: Floats, noise: float, cells_a_sample: float = 1.0) -> li
 
 @compiled
 def _pulses(raw: Floats, noise: np.float32, cells_a_sample: float) -> Floats:
-    if not _has_a_run(raw, noise * np.float32(_QUICK_LEVEL)):
-        return np.empty((0, _COLUMNS))
-    powers = raw * (np.float32(1) / noise)
+    tables = [np.empty((0, _COLUMNS))]
+    for first, after in _active_spans(raw, noise * np.float32(_QUICK_LEVEL), cells_a_sample):
+        tables.append(_pulses_in(raw[first:after] * (np.float32(1) / noise), cells_a_sample))
+        tables[-1][:, :LEVEL] += first
+    table, count = np.empty((sum([len(each) for each in tables]), _COLUMNS)), 0
+    for each in tables:
+        table[count : count + len(each)] = each
+        count += len(each)
+    return table
+
+
+@compiled
+def _pulses_in(powers: Floats, cells_a_sample: float) -> Floats:
     floor, amplitudes = _with_ringing(powers, cells_a_sample), np.sqrt(powers)
     sums, above = running_sum(powers), running_sum(powers - floor)
     totals = _Totals(sums, running_sum(powers.astype(np.float64) ** 2), above)
-    runs = _runs(np.sqrt(powers / floor), _TWO_EDGES / (_NATS * cells_a_sample))
+    runs = _runs(amplitudes / np.sqrt(floor), _TWO_EDGES / (_NATS * cells_a_sample))
     table, count = np.zeros((len(runs), _COLUMNS)), 0
     for first, after in runs:
         start, end = first, after
@@ -93,7 +104,9 @@ def _pulses(raw: Floats, noise: np.float32, cells_a_sample: float) -> Floats:
         count += 1
     for n in range(count):
         first, after = int(table[n, FIRST]), int(table[n, AFTER])
-        reach = max(2 * int(table[n, END] - table[n, START]), int(_BESIDE / cells_a_sample))
+        start, end = int(table[n, START]), int(table[n, END])
+        table[n, LEVEL] = (sums[end] - sums[start]) / (end - start) - 1  # with its fades
+        reach = max(2 * (end - start), int(_BESIDE / cells_a_sample))
         before = max(first - reach, int(table[n - 1, AFTER]) if n else 0)
         beyond = min(after + reach, int(table[n + 1, FIRST]) if n + 1 < count else powers.size)
         beside = above[first] - above[before] + above[beyond] - above[after]
@@ -102,21 +115,27 @@ def _pulses(raw: Floats, noise: np.float32, cells_a_sample: float) -> Floats:
 
 
 @compiled
-def _has_a_run(powers: Floats, threshold: np.float32) -> bool:
-    found = 0
-    for first in range(0, powers.size - _QUICK_SPAN + 1, _QUICK_SPAN // 2):
-        total = np.float32(0)
-        for n in range(_QUICK_SPAN):
-            total += powers[np.uint64(first + n)]
-        found += total > threshold
-    return found > 0
+def _active_spans(powers: Floats, threshold: np.float32, cells: float) -> list[tuple[int, int]]:
+    """The stretches about anything strong enough to be a run. The rest needs no closer look."""
+    half, margin = _QUICK_SPAN // 2, int(_QUICK_MARGIN / cells)
+    sums = np.empty(powers.size // half, np.float32)
+    for n in range(np.uint64(sums.size)):
+        sums[n] = powers[4 * n] + powers[4 * n + 1] + powers[4 * n + 2] + powers[4 * n + 3]
+    spans = [(0, 0)][:0]
+    for n in range(sums.size - 1):
+        if sums[n] + sums[n + 1] > threshold:
+            first, after = max(n * half - margin, 0), min((n + 2) * half + margin, powers.size)
+            if spans and first <= spans[-1][1]:
+                first = spans.pop()[0]
+            spans.append((first, after))
+    return spans
 
 
 @compiled
 def _with_ringing(powers: Floats, cells_a_sample: float) -> Floats:
     """The noise, with what the strongest nearby sample may leave at each."""
     floor = np.ones(powers.size, np.float32)
-    if largest(powers) * _MOST_RINGING < 1:
+    if largest(powers) * _MOST_RINGING < 2:
         return floor
     reach = _RINGING / cells_a_sample**2
     for forward in (True, False):

@@ -9,7 +9,7 @@ from ..compiling import compiled
 from ..detection.grid import BINS, ROW, fill_rows
 from ..detection.growth import grow
 from ..detection.prediction import HARMONICS
-from ..dsp import Floats, Samples, power, shift
+from ..dsp import Floats, Samples, power, running_sum, shift
 from ..families.waveform import Fit
 from ..fourier import fast_size, fft
 from ..measurement.scan import Box, find_hit
@@ -25,19 +25,23 @@ _AN_ECHO = 0.1  # of what is left: a later copy that explains less is a likeness
 # What is left of a signal at best, as shares of its power: spread over the band by errors in its
 # timing, beside it by those in its phase, and of the products of a receiver's distortion.
 _SPREAD, _BESIDE, _OF_PRODUCTS = 0.002, 0.003, 0.5
-_ANOTHER_SIGNAL = 38.0  # nats
+_RINGING = 4e-4  # the same, before and after it, from filters
+_REVERSED, _REVERSED_FOR = -1.6, 16  # what is left over the replica, and for how many samples
+_CLICK = 2.0  # times the amplitude about it: a sample so strong is left from a cancelled jump
+_ABOUT = 64  # samples
+_ANOTHER_SIGNAL = 60.0  # nats
 
 
 class Cancelled(NamedTuple):
     """What a fit explains of some samples."""
 
     linear: Samples  # the waveform through its channel
-    products: Samples  # its IQ image and the harmonics of clipping
+    products: Samples | None = None  # its IQ image and the harmonics of clipping
 
     @property
     def whole(self) -> Samples:
         """Both."""
-        return self.linear + self.products
+        return self.linear if self.products is None else self.linear + self.products
 
 
 def explained_by(fit: Fit, samples: Samples, tuning: float, is_thorough: bool = False) -> Cancelled:
@@ -62,11 +66,15 @@ def explained_by(fit: Fit, samples: Samples, tuning: float, is_thorough: bool = 
         if round_ < 1 + 2 * is_thorough:
             taps[-1] = 0
             left = samples - _filtered(sent, taps, ends)
+            if is_coded and is_thorough and not round_:
+                _mend_reversals(left, samples - left, sent)
+                left = samples - _filtered(sent, taps, ends)
             for place in jumps:
                 _move_jumps(left, sent, taps, place, match.carrier)
         linear = _filtered(sent, taps, ends)
-    if is_thorough:
-        linear = _with_echoes(samples, _equalised(samples, linear))
+    if not is_thorough:
+        return Cancelled(linear)
+    linear = _with_echoes(samples, _equalised(samples, linear))
     products = _products(shift(samples - linear, tuning), shift(linear, tuning))
     return Cancelled(linear, shift(products, -tuning))
 
@@ -81,9 +89,11 @@ def leftover_signal(residual: Samples, taken: list[Cancelled], noise: float) -> 
     for each in taken:
         fill_rows(rows, each.linear, 0)
         _add_leakage(rows, np.float32(_BESIDE), np.float32(_SPREAD), local)
-        fill_rows(rows, each.products, 0)
-        _add_leakage(rows, np.float32(_OF_PRODUCTS), np.float32(_OF_PRODUCTS), local)
-    fill_rows(rows, residual, 0)
+        local += np.float32(_RINGING) * rows.mean(axis=1).max()
+        if each.products is not None:
+            fill_rows(rows, each.products, 0)
+            _add_leakage(rows, np.float32(_OF_PRODUCTS), np.float32(_OF_PRODUCTS), local)
+    fill_rows(rows, without_clicks(residual), 0)
     cells = rows / local
     hit = find_hit(cells, 0, np.inf, _ANOTHER_SIGNAL, np.inf)
     if not hit.evidence:
@@ -92,13 +102,33 @@ def leftover_signal(residual: Samples, taken: list[Cancelled], noise: float) -> 
 
 
 @compiled
+def without_clicks(residual: Samples) -> Samples:
+    """With each sample that stands far out of those about it brought down to their level."""
+    sizes, out = np.sqrt(power(residual)), residual.copy()
+    for first in range(0, sizes.size, _ABOUT):
+        level = sizes[max(first - _ABOUT, 0) : first + 2 * _ABOUT].mean()
+        part, own = out[first : first + _ABOUT], sizes[first : first + _ABOUT]
+        for n in range(part.size):
+            part[n] *= np.float32(level / own[n] if own[n] > _CLICK * level else 1)
+    return out
+
+
+@compiled
 def _add_leakage(rows: Floats, beside: np.float32, spread: np.float32, local: Floats) -> None:
+    near = np.empty(BINS + 2, np.float32)
     for index in range(len(rows)):
-        near = np.maximum(rows[max(index - 1, 0)], rows[min(index + 1, len(rows) - 1)])
-        near = np.maximum(near, rows[index])
-        level = spread * near.mean()
-        for n in range(BINS):
-            local[index, n] += level + beside * max(near[n - 1], near[n], near[n + 1 - BINS])
+        before, row, after = (
+            rows[max(index - 1, 0)],
+            rows[index],
+            rows[min(index + 1, len(rows) - 1)],
+        )
+        total = np.float32(0)
+        for n in range(row.size):
+            near[n + 1] = max(before[n], row[n], after[n])
+            total += near[n + 1]
+        near[0], near[-1], out = near[-2], near[1], local[index]
+        for n in range(row.size):
+            out[n] += spread * total / BINS + beside * max(near[n], near[n + 1], near[n + 2])
 
 
 @compiled
@@ -137,6 +167,16 @@ def _follow_gain(samples: Samples, model: Samples, span: int, out: Samples) -> N
         )
         for n in range(part.size):
             part[n] *= gain + slope * np.float32(n)
+
+
+@compiled
+def _mend_reversals(left: Samples, model: Samples, sent: Samples) -> None:
+    """A small error in a slow sweep's phase adds or loses a whole pair of a binary code's flips."""
+    errors, norms = running_sum((left * model.conj()).real), running_sum(power(model))
+    for n in range(_REVERSED_FOR // 2, sent.size - _REVERSED_FOR // 2):
+        first, after = n - _REVERSED_FOR // 2, n + _REVERSED_FOR // 2
+        if errors[after] - errors[first] < _REVERSED * (norms[after] - norms[first]):
+            sent[n] = -sent[n]
 
 
 @compiled

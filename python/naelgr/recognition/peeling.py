@@ -13,7 +13,7 @@ from ..families.waveform import Fit
 from ..measurement.locate import Place
 from ..measurement.scan import Box
 from ..pdw import UNKNOWN, Label, Pdw
-from .cancelling import Cancelled, explained_by, leftover_signal
+from .cancelling import Cancelled, explained_by, leftover_signal, without_clicks
 from .naming import MOST_OF_IT, Named, Namer
 
 _MOST_SIGNALS = 4  # that overlap in one region
@@ -24,8 +24,6 @@ _OVERLAP = 1.25  # the least by which a second signal raises the power
 _STEADY = 0.35  # variance over squared mean: the most in one pulse's envelope, noise allowed for
 _LABELS, _GUESSES = 3, 3  # that are cancelled for each pair of edges, and followed up in all
 _BESIDE_A_HIT = 0.3  # cycles a sample that the rest of its signal may reach
-_CLICK = 4.0  # times the power about it: a sample so strong is left from a cancelled jump
-_ABOUT = 128  # samples
 
 
 _NONE: tuple[float, list[Named]] = math.inf, []
@@ -120,7 +118,7 @@ class Peeler:
 
     def _named(self, left: Samples, box: Box) -> Named:
         """By its own power's edges or else by the box's, as others' remains mislead either."""
-        left, center = _without_clicks(left), band_of(box.low, box.high)[0]
+        left, center = without_clicks(left), band_of(box.low, box.high)[0]
         band = center - _BESIDE_A_HIT, center + _BESIDE_A_HIT
         best = self._namer.strongest(left, self._noise, band)
         starts = best.pdw.start, box.first * ROW
@@ -174,19 +172,6 @@ def _unnamed(named: Named) -> Named:
         if named.fit is None
         else Named(replace(named.pdw, label=Label(UNKNOWN, 0.5, {}, arn_ran)))
     )
-
-
-@compiled
-def _without_clicks(samples: Samples) -> Samples:
-    powers, out = power(samples), samples.copy()
-    sums = running_sum(np.sqrt(powers))
-    for n in range(samples.size):
-        first, after = max(n - _ABOUT, 0), min(n + _ABOUT, samples.size)
-        if powers[n] > _CLICK * ((sums[after] - sums[first]) / (after - first)) ** 2:
-            out[n] *= np.float32(
-                (sums[after] - sums[first]) / (after - first) / math.sqrt(powers[n])
-            )
-    return out
 
 
 @compiled
