@@ -38,6 +38,7 @@ install(DIRECTORY python/naelgr/ DESTINATION ${package_dir} FILES_MATCHING PATTE
 install(DIRECTORY grc models DESTINATION ${package_dir})
 install(DIRECTORY examples DESTINATION ${package_dir} FILES_MATCHING PATTERN "*.grc")
 install(DIRECTORY grc/ DESTINATION share/gnuradio/grc/blocks)
+install(FILES MANIFEST.yml DESTINATION share/gnuradio/manifests/naelgr)
 install(DIRECTORY examples/ DESTINATION share/gnuradio/examples/naelgr FILES_MATCHING PATTERN "*.grc")
 
 # The commands find the package from their own place, so that any prefix works.

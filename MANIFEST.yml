@@ -1,5 +1,5 @@
 title: gr-naelgr
-version: 0.2.0
+version: 0.3.0
 brief: Find radar pulses in a radio's samples and name their modulation
 tags: [radar, modulation recognition, burst detection, machine learning]
 author: [The gr-naelgr maintainers]

@@ -1,9 +1,12 @@
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import yaml
+from gnuradio import naelgr
 
 ROOT = Path(__file__).parents[1]
 
@@ -12,6 +15,21 @@ def test_the_wheel_would_hold_every_package():
     listed = (ROOT / "pyproject.toml").read_text()
     packages = [file.parent.name for file in (ROOT / "python" / "naelgr").glob("*/__init__.py")]
     assert packages and all(f'"gnuradio.naelgr.{name}"' in listed for name in packages)
+
+
+def test_every_library_that_is_imported_is_declared():
+    source = "".join(file.read_text() for file in (ROOT / "python" / "naelgr").rglob("*.py"))
+    statement = r"^ *(?:import (\w+)[\w.]*(?: as \w+)?$|from (\w+)[\w.]* import )"
+    imported = {"".join(names) for names in re.findall(statement, source, re.MULTILINE)}
+    declared = re.findall(r'"(?:python-)?(\w+)[\[>]', (ROOT / "pyproject.toml").read_text())
+    # These come with GNU Radio, PyYAML and Dask.
+    others = {"gnuradio", "pmt", "PyQt5", "yaml", "distributed"}
+    assert imported - {*sys.stdlib_module_names, *declared, *others} == set()
+
+
+def test_the_manifest_is_current_and_in_the_wheel():
+    assert yaml.safe_load((ROOT / "MANIFEST.yml").read_text())["version"] == naelgr.__version__
+    assert '/manifests/naelgr" = ["MANIFEST.yml"]' in (ROOT / "pyproject.toml").read_text()
 
 
 @pytest.mark.skipif(not shutil.which("cmake"), reason="cmake is not installed")
@@ -24,6 +42,7 @@ def test_cmake_installs_a_whole_module(tmp_path):
     (package,) = prefix.glob("lib/**/gnuradio/naelgr")
     assert (package / "models" / "nael.safetensors").is_file()
     assert (prefix / "share/gnuradio/grc/blocks/naelgr_cwd_imager.block.yml").is_file()
+    assert (prefix / "share/gnuradio/manifests/naelgr/MANIFEST.yml").is_file()
     with (package / "__init__.py").open("a") as file:
         file.write('__version__ = "installed"\n')
     version = subprocess.check_output(

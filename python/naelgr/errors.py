@@ -1,7 +1,8 @@
 """The one error type for mistakes that a user can put right, and the checks that raise it."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Real
 
 _NUMBERS = (float, int, Real)  # the first two are tested far faster
@@ -11,11 +12,23 @@ class InputError(ValueError):
     """A bad parameter, file or model. The message names the cause in one line."""
 
 
+@contextmanager
+def about(subject: object) -> Iterator[None]:
+    """Put a file's name before the message of an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from error
+
+
 def in_range(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """Return `value` as a float if it is a finite number within the limits."""
-    if not isinstance(value, _NUMBERS) or not math.isfinite(value):
+    try:
+        number = float(value) if isinstance(value, _NUMBERS) else math.nan
+    except OverflowError:  # a whole number of hundreds of digits
+        value = number = math.inf
+    if not math.isfinite(number):
         raise InputError(f"{name} must be a finite number, not {value!r}")
-    number = float(value)
     if not low <= number <= high:
         limits = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
         raise InputError(f"{name} must be {limits}, not {number:g}")

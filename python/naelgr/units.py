@@ -9,7 +9,8 @@ from .errors import InputError
 
 NEGATIVE = re.compile(r"-\.?\d")
 
-_NUMBER = r"\s*([-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*"
+# Bounded, so that no text takes long to refuse.
+_NUMBER = r"\s*([-+]?(?:\d[\d_]{0,40}(?:\.\d{0,40})?|\.\d{1,40})(?:e[-+]?\d{1,3})?)\s*"
 _THOUSANDS = re.compile(r"\s*\d{1,3}(,\d{3}){2,}\s*[a-z/]*\s*")
 _HERTZ = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9}  # no radio works in millihertz
 _SECONDS = {"": 1, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9, "min": 60, "h": 3600}
@@ -28,7 +29,7 @@ def hertz(text: str) -> float:
 
 def seconds(text: str) -> float:
     """Read a duration: `0.5`, `20 us`, `10min`."""
-    match = re.fullmatch(_NUMBER + r"(\S*?)(?:(?<=s)ecs?)?\s*", text.lower().replace("μ", "µ"))
+    match = re.fullmatch(_NUMBER + r"(\S{0,3}?)(?:(?<=s)ecs?)?\s*", text.lower().replace("μ", "µ"))
     if not match or match[2] not in _SECONDS:
         raise InputError(f"{text!r} is not a duration, such as 0.5, 20us or 10min")
     return float(match[1].replace("_", "")) * _SECONDS[match[2]]
@@ -36,7 +37,7 @@ def seconds(text: str) -> float:
 
 def whole_number(text: str) -> float:
     """Read a count."""
-    if not text.strip().isdecimal():
+    if not re.fullmatch(r"\s*\d{1,18}\s*", text):
         raise InputError(f"{text!r} is not a whole number")
     return int(text)
 

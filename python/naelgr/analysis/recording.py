@@ -21,6 +21,7 @@ from ..recordings.recording import Annotation, Recording
 from ..workers.labelling import BATCH, Labeller
 
 _CHUNK = 1 << 17
+_LIVE_LEARNING = 1.0  # seconds for which a pipe's first records wait
 _SURE = 0.9  # the confidence at which a file with no bursts is reported as one signal
 
 
@@ -44,7 +45,7 @@ def analyze(
         false_alarms_per_hour,
         limits,
         recording.name,
-        LONGEST_LEARNING,
+        round(first.sample_rate * _LIVE_LEARNING) if recording.is_live else LONGEST_LEARNING,
     )
     batches = _regions(recording, tagger, Imager(classifier.card.image), advance)
     try:
@@ -76,8 +77,7 @@ def _regions(
 
     for capture in recording.captures:
         yield from imaged(tagger.describe(capture.sample_rate, capture.frequency, capture.time))
-        for start in range(capture.start, capture.end, _CHUNK):
-            samples = recording.read(start, min(start + _CHUNK, capture.end))
+        for samples in recording.chunks(capture, _CHUNK):
             history.extend(len(samples))[:] = samples
             yield from imaged(tagger.feed(samples))
             advance(len(samples))

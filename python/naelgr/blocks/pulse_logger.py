@@ -12,7 +12,8 @@ from ..recordings.logs import readable_line
 from ..recordings.opening import open_recording
 from ..recordings.outputs import open_output
 from ..recordings.recording import Recording
-from .pmts import Pmt, array, fields_of
+from ..text import printable
+from .pmts import Pmt, array, fields_of, recalled_pdw
 from .scheduler import Pdu, PduBlock
 
 
@@ -58,6 +59,7 @@ class pulse_logger(PduBlock):
             with self.surviving("PDU"):
                 fields = fields_of(meta, leave_out=PDU_ONLY)
                 try:
+                    self._place(meta)
                     self._store(fields, data)
                 except OSError as error:
                     self.unwritten += 1
@@ -73,6 +75,11 @@ class pulse_logger(PduBlock):
             self._report(error)
         return True
 
+    def _place(self, meta: Pmt) -> None:
+        """Fields do not hold the tuning, so only our own blocks' records can tell it."""
+        if isinstance(self._output, annotations.AnnotationLog) and (pdw := recalled_pdw(meta)):
+            self._output.place(pdw)
+
     def _store(self, fields: Fields, data: Pmt) -> None:
         if self._folder and not fields.get("dropped"):
             self._kept += 1
@@ -83,7 +90,7 @@ class pulse_logger(PduBlock):
 
     def _print(self, line: str) -> None:
         try:
-            print(line, flush=True)
+            print(printable(line), flush=True)
         except OSError:  # the reader has gone, and the log may still be wanted
             self._console = False
 

@@ -24,7 +24,10 @@ from ..recordings.logs import json_line, readable_line
 from ..recordings.opening import open_recording
 from ..recordings.progress import Progress
 from ..recordings.recording import Recording
+from ..recordings.sigmf_files import members
+from ..text import as_unicode
 from . import options
+from .piping import is_piped, listening
 from .results import Results
 from .running import Arguments, complain
 
@@ -43,9 +46,10 @@ def main(arguments: Arguments) -> int:
     results = Results(
         arguments, recordings, "replace" if arguments.overwrite or resuming else "refuse"
     )
-    job.classifier()  # a bad model is reported before any output is touched
     is_silent = bool(arguments.output or arguments.emitters) and not arguments.json
     with ExitStack() as stack:
+        stack.enter_context(listening(recordings[0]))
+        job.classifier()  # a bad model is reported before any output is touched
         is_shared = arguments.scheduler or min(arguments.jobs, len(recordings)) > 1
         submit = (
             stack.enter_context(workers(arguments.jobs, arguments.scheduler)) if is_shared else None
@@ -69,6 +73,7 @@ def main(arguments: Arguments) -> int:
             ):
                 if not is_silent:
                     bar.write(json_line(record) if arguments.json else readable_line(record))
+                    print(end="", flush=recording.is_live)
     results.conclude()
     sys.stdout.flush()
     if results.emitters:
@@ -102,7 +107,7 @@ def _progress(arguments: Arguments, job: Job, recordings: list[Recording]) -> Pr
     outputs = [*arguments.output, *filter(None, [arguments.emitters])]
     if arguments.resume and not outputs:
         raise InputError("--resume needs the --output of the run that it continues")
-    if not outputs:
+    if not outputs or recordings[0].is_live:
         return None
     progress = Progress(outputs, (__version__, job, job.stages.version()))
     return progress if arguments.resume or len(recordings) > 1 or progress.folder.exists() else None
@@ -135,7 +140,7 @@ def _sources(recordings: list[Recording]) -> list[str]:
     folders = [recording.path.absolute().parent for recording in recordings]
     common = os.path.commonpath(folders)
     return [
-        str(folder.relative_to(common) / recording.name).encode(errors="replace").decode()
+        as_unicode(str(folder.relative_to(common) / recording.name))
         for folder, recording in zip(folders, recordings, strict=True)
     ]
 
@@ -152,10 +157,11 @@ def _open_all(arguments: Arguments, failures: list[Exception]) -> list[Recording
             failures.append(error)
             return None
 
-    for name in arguments.files:
-        for file in attempt(files_named, name) or ():
-            if recording := attempt(open_recording, file, **options.file_settings(arguments)):
-                recordings.setdefault((*recording.files, recording.path)[0].resolve(), recording)
+    settings = options.file_settings(arguments) | {"may_be_pipe": is_piped(arguments)}
+    files = (file for name in arguments.files for file in attempt(files_named, name) or ())
+    for member in (member for file in files for member in attempt(members, file) or ()):
+        if recording := attempt(open_recording, member, **settings):
+            recordings.setdefault(recording.identity, recording)
     found = list(recordings.values())
     return found if arguments.use_annotations else _without_twins(found)
 

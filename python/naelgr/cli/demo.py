@@ -14,6 +14,7 @@ from ..blocks.pulse_burst_tagger import pulse_burst_tagger
 from ..blocks.radar_source import radar_source
 from ..errors import in_range
 from ..families.registry import registry
+from ..files import write_text
 from ..pictures.report import Report
 from ..recordings.emitters import table_text
 from ..recordings.fields import PDU_ONLY, Fields
@@ -45,7 +46,7 @@ def main(arguments: Arguments) -> int:
         report.begin(open_recording(file, sample_rate=_RATE), _SOURCE)
         for record in records:
             report.add(record)
-        page.write_text(report.page(emitters), encoding="utf-8")
+        write_text(page, report.page(emitters))
     print(f"\nThe report, with pictures: {page}")
     return 0
 

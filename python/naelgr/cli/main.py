@@ -29,7 +29,7 @@ def _parser() -> Parser:
 
     analyze = command("analyze", "find and label every burst in recordings")
     analyze.add_argument(
-        "files", nargs="+", type=Path, metavar="FILE", help="or a folder, or a pattern"
+        "files", nargs="+", type=Path, metavar="FILE", help="or a folder, a pattern, or - for stdin"
     )
     analyze.add_argument(
         "--output",

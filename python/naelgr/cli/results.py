@@ -3,15 +3,16 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 
 from ..errors import InputError
+from ..files import write_text
 from ..networks.model_file import read_card
 from ..pdw import Pdw
 from ..recordings.emitters import write_emitters
 from ..recordings.fields import Fields, to_fields
-from ..recordings.outputs import IfExists, check_output, check_place, open_output
+from ..recordings.outputs import IfExists, check_output, check_place, writing
 from ..recordings.recording import Recording
 from ..tracking.library import read_library
 from ..tracking.tracker import Tracker
@@ -51,7 +52,7 @@ class Results(ExitStack):
 
     def __enter__(self) -> "Results":
         self._outputs = [
-            self.enter_context(closing(open_output(path, self._recordings, self._if_exists)))
+            self.enter_context(writing(path, self._recordings, self._if_exists))
             for path in self._logs
         ]
         return self
@@ -80,4 +81,4 @@ class Results(ExitStack):
         if self._pages:
             page = self._report.page(self.emitters)
             for path in self._pages:
-                path.write_text(page, encoding="utf-8")
+                write_text(path, page)

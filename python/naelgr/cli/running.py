@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from .. import units
 from ..errors import InputError
+from ..text import as_unicode, print_in_any_locale
 
 Arguments = argparse.Namespace
 
@@ -20,6 +21,7 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
+        print_in_any_locale()
         self._negative_number_matcher = units.NEGATIVE
 
     def error(self, message: str) -> NoReturn:
@@ -31,7 +33,7 @@ def typed(read: Callable[[str], Any]) -> Callable[[str], Any]:
 
     def checked(text: str) -> Any:
         try:
-            return read(text)
+            return read(as_unicode(text))
         except InputError as error:
             raise argparse.ArgumentTypeError(str(error)) from error
 
@@ -49,6 +51,10 @@ def complain(error: Exception) -> None:
     print(f"naelgr: {' '.join(message.splitlines())}", file=sys.stderr)
 
 
+def _give_up_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting fails again
+
+
 def run(command: Callable[[Arguments], int], arguments: Arguments) -> int:
     """Run a command, and return its exit status."""
     logging.basicConfig(format="naelgr: warning: %(message)s")
@@ -56,12 +62,18 @@ def run(command: Callable[[Arguments], int], arguments: Arguments) -> int:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        return command(arguments)
+        status = command(arguments)
+        print(end="", flush=True)  # a full disk may show only now
+        return status
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting fails again
+        _give_up_output()
         return 141
     except (InputError, OSError) as error:
         complain(error)
+        try:
+            print(end="", flush=True)
+        except OSError:
+            _give_up_output()
     except ModuleNotFoundError as error:
         complain(
             InputError(f"this command needs {error.name}, which {sys.executable} cannot import")

@@ -8,6 +8,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from ..files import replacing, write_text
 from . import plots
 from .gates import MAP_ONLY, SHIPPED
 from .plots import Results
@@ -18,17 +19,18 @@ from .study import CONFUSION_SNRS
 def write_report(results: Results, folder: Path) -> str:
     """Write report.md, results.json and the plots. Returns the headline tables."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "results.json").write_text(json.dumps(_plain(results), indent=1))
+    write_text(folder / "results.json", json.dumps(_plain(results), indent=1))
     headlines, details = _recordings(results) if "recordings" in results else _protocols(results)
     parts = ["# Evaluation", "Intervals are 95%. `unknown` and missed pulses count as wrong."]
     for part in (*headlines, *details):
         if isinstance(part, tuple):
             name, figure = part
-            figure.savefig(folder / f"{name}.png")
+            with replacing(folder / f"{name}.png") as partial:
+                figure.savefig(partial, format="png")
             parts.append(f"![{name}]({name}.png)")
         else:
             parts.append(part)
-    (folder / "report.md").write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+    write_text(folder / "report.md", "\n\n".join(parts) + "\n")
     return "\n\n".join(part for part in headlines if isinstance(part, str))
 
 

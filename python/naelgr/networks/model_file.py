@@ -11,7 +11,7 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ..errors import InputError, in_range
 from ..files import replacing
 from ..imaging.image import ImageRecipe
 from .layout import Layout
@@ -19,6 +19,8 @@ from .layout import Layout
 FORMAT_VERSION = 1
 SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "nael.safetensors"
 SHIPPED_SCFNET = SHIPPED_MODEL.with_name("scfnet.safetensors")
+
+_MOST_CLASSES, _WIDEST_SCFNET = 1000, 512
 
 ModelPath = str | Path | None
 
@@ -31,6 +33,10 @@ class ModelCard:
     image: ImageRecipe
     layout: Layout
 
+    def __post_init__(self) -> None:
+        _check_classes(self.classes)
+        self.layout.check(self.image.size)
+
 
 @dataclass(frozen=True)
 class ScfCard:
@@ -38,6 +44,14 @@ class ScfCard:
 
     classes: tuple[str, ...]
     width: int
+
+    def __post_init__(self) -> None:
+        _check_classes(self.classes)
+        in_range("width", self.width, 1, _WIDEST_SCFNET)
+
+
+def _check_classes(classes: tuple[str, ...]) -> None:
+    in_range("the number of classes", len(classes), 1, _MOST_CLASSES)
 
 
 Card = TypeVar("Card", ModelCard, ScfCard)
@@ -73,7 +87,9 @@ def _read_card(file: Path, kind: type[Card]) -> Card:
         return msgspec.convert(header, kind)
     except safetensors.SafetensorError as error:
         raise InputError(f"{file} is not a whole safetensors file: {error}") from error
-    except (KeyError, TypeError, msgspec.DecodeError) as error:
+    except msgspec.ValidationError as error:
+        raise InputError(f"{file} has no valid model card: {error}") from error
+    except (KeyError, TypeError, RecursionError, msgspec.DecodeError) as error:
         raise InputError(f"{file} is not a gr-naelgr model: it has no valid model card") from error
 
 

@@ -6,9 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from .layers import CEBlock, FEBlock, SCBlock
-from .layout import Block, Layout
+from .layout import MAP_SIZE, Block, Layout
 
-MAP_SIZE = 8
 RELIABLE, UNRELIABLE = 0, 1
 
 

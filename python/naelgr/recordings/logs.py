@@ -55,8 +55,13 @@ def readable_line(fields: Fields) -> str:
     return " ".join([*cells, "  ".join(notes)]).rstrip()
 
 
+def is_date(time: float) -> bool:
+    """Whether a time counts from 1970."""
+    return _YEAR_2001 < time < 1e11
+
+
 def _clock(time: float) -> str:
-    if _YEAR_2001 < time < 1e11:
+    if is_date(time):
         return datetime.fromtimestamp(time, timezone.utc).strftime("%H:%M:%S.%f")
     return f"{time:13.6f} s"
 
@@ -97,7 +102,7 @@ class LineLog:
                 written += self._file.write(data[written:])
         except OSError as error:
             if written:
-                self._file.truncate(self._file.tell() - written)
+                self._file.seek(self._file.truncate(self._file.tell() - written))
             raise OSError(error.errno, error.strerror, str(self.path)) from error
 
 
@@ -172,11 +177,7 @@ def _widened(row: list[str], width: int, added: int) -> list[str]:
 
 
 def _rewrite(path: Path, mark: str, rows: Iterable[list[str]]) -> None:
-    target, status = path.resolve(), path.stat()  # a link to the log stays a link
-    with replacing(target) as partial, _open_csv(partial, "w") as file:
-        with contextlib.suppress(OSError):  # as far as the user and the file system allow
-            partial.chmod(status.st_mode)
-            os.chown(partial, status.st_uid, status.st_gid)
+    with replacing(path) as partial, _open_csv(partial, "w") as file:
         file.write(mark)
         csv.writer(file).writerows(rows)
         file.flush()

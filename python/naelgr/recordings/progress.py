@@ -27,9 +27,8 @@ class Progress:
         self._marks = {path: self.folder / f"{_digest(path.resolve())}.output" for path in outputs}
 
     def _file(self, recording: Recording) -> Path:
-        files = recording.files or (recording.path,)
-        state = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, files)]
-        return self.folder / f"{_digest(files[0].resolve())}.{_digest(state, self._settings)}.jsonl"
+        state = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, recording.files)]
+        return self.folder / f"{_digest(recording.identity)}.{_digest(state, self._settings)}.jsonl"
 
     def is_only_about(self, recordings: Iterable[Recording]) -> bool:
         """Whether an earlier run wrote the outputs that exist, from these recordings only."""

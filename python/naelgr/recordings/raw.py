@@ -1,102 +1,55 @@
 """Files of bare samples."""
 
 import re
-from dataclasses import dataclass
-from datetime import datetime, timezone
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-from sigmf.sigmffile import dtype_info
 
 from ..errors import InputError
-from .recording import Capture, Recording, log
+from .names import GQRX, Facts, facts_in_name
+from .recording import Recording
+from .storage import Encoding, encoding_named, file_reader
 
-_DATATYPE = re.compile(r"[cr](?:(?:f32|f64|i32|i16|u32|u16)(?:_le|_be)?|[iu]8(?:_le|_be)?)")
-_ALIASES = {
-    "cf32_le": ("fc32", "cfile", "complex", "complex64", "c64"),
-    "cf64_le": ("fc64",),
-    "ci16_le": ("cs16", "sc16", "complex32s"),
-    "ci8": ("cs8", "sc8", "complex16s"),
-    "cu8": ("uc8", "complex16u"),
-}
-GQRX_NAME = re.compile(r"gqrx_(\d{8}_\d{6})_(\d+)_(\d+)_fc\b", re.IGNORECASE)
+_PORTAPACK_ENDINGS = (".c16", ".c8")
+_NOTE_LINE = re.compile(rb"^(sample_rate|center_frequency)=(\d{1,12})\s*$", re.MULTILINE)
+_LONGEST_NOTE = 4096  # bytes
 
 
-def datatype_named(name: str) -> str | None:
-    """The SigMF datatype that a format name or a file extension stands for."""
-    name = name.lower().strip().lstrip(".")
-    if _DATATYPE.fullmatch(name):
-        return name[:3] if "8" in name else name if "_" in name else f"{name}_le"
-    return next((datatype for datatype, names in _ALIASES.items() if name in names), None)
-
-
-@dataclass(frozen=True)
-class Encoding:
-    """How samples lie in a file."""
-
-    datatype: str
-    channels: int = 1
-    channel: int = 0
-    bits: int | None = None  # that full scale takes, if fewer than the type has
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.channel < self.channels:
-            last = self.channels - 1
-            raise InputError(f"there is no channel {self.channel}: the last channel is {last}")
-
-    @property
-    def is_real(self) -> bool:
-        """Whether a sample is one number."""
-        return self.datatype.startswith("r")
-
-    @property
-    def frame_bytes(self) -> int:
-        """The size of one sample of every channel."""
-        return int(dtype_info(self.datatype)["sample_size"]) * self.channels
-
-    def count(self, size: int, file: Path) -> int:
-        """How many whole samples `size` bytes hold."""
-        count, spare = divmod(max(size, 0), self.frame_bytes)
-        if spare:
-            log.warning("%s is truncated in mid-sample; reading its %d whole samples", file, count)
-        return count
-
-    def load(self, data: Path | bytes, byte: int, first: int, count: int) -> NDArray[Any]:
-        """Samples at full scale 1, from data whose first sample is at `byte`."""
-        kind = dtype_info(self.datatype)["component_dtype"]
-        offset, size = byte + first * self.frame_bytes, count * self.frame_bytes
-        if isinstance(data, Path):
-            stored = np.fromfile(data, kind, size // kind.itemsize, offset=offset)
-        else:
-            stored = np.frombuffer(bytearray(data[offset : offset + size]), kind)
-        parts = 1 if self.is_real else 2
-        stored = stored[: len(stored) - len(stored) % (parts * self.channels)]
-        values = np.ascontiguousarray(
-            stored.reshape(-1, self.channels, parts)[:, self.channel], "f4"
-        )
-        if kind.kind != "f":
-            full_scale = np.float32(2.0 ** ((self.bits or 8 * kind.itemsize) - 1))
-            values /= full_scale
-            if kind.kind == "u":
-                values -= 1 - np.float32(0.5) / full_scale
-        return (values if self.is_real else values.view(np.complex64))[:, 0]
-
-
-def open_raw(path: Path, datatype: str | None, channel: int) -> Recording:
-    """A raw file, with whatever its name tells."""
-    gqrx = GQRX_NAME.search(path.name)
-    datatype = datatype or datatype_named(path.suffix) or ("cf32_le" if gqrx else None)
-    if not datatype:
+def raw_encoding(path: Path, given: Encoding | None, channel: int) -> Encoding:
+    """The encoding that was given, or else the one that the name tells."""
+    encoding = given or encoding_named("cf32" if _is_gqrx(path) else path.suffix)
+    if not encoding:
         raise InputError(
             f"{path}: its name does not tell its format; give --format cf32, ci16, ci8 or cu8"
         )
-    encoding = Encoding(datatype, channel=channel)
+    return replace(encoding, channel=channel)
+
+
+def _is_gqrx(path: Path) -> bool:
+    return bool(GQRX.search(path.name)) and not encoding_named(path.suffix)
+
+
+def note_beside(path: Path) -> Path | None:
+    """The text file in which a PortaPack gives a recording's rate and tuning."""
+    endings = (".TXT", ".txt") if path.suffix.lower() in _PORTAPACK_ENDINGS else ()
+    return next(filter(Path.is_file, map(path.with_suffix, endings)), None)
+
+
+def _with_note(facts: Facts, note: Path) -> Facts:
+    with note.open("rb") as file:
+        stated = dict(_NOTE_LINE.findall(file.read(_LONGEST_NOTE)))
+    return facts._replace(
+        rate=float(stated.get(b"sample_rate", facts.rate)),
+        tuning=float(stated.get(b"center_frequency", facts.tuning)),
+    )
+
+
+def open_raw(path: Path, given: Encoding | None, channel: int) -> Recording:
+    """A raw file, with whatever its name tells."""
+    encoding, facts = raw_encoding(path, given, channel), facts_in_name(path)
+    if note := note_beside(path):
+        facts = _with_note(facts, note)
     count = encoding.count(path.stat().st_size, path)
-    described: tuple[Any, ...] = (0.0,)
-    if gqrx:
-        began = datetime.strptime(gqrx[1], "%Y%m%d_%H%M%S").replace(tzinfo=timezone.utc)
-        described = float(gqrx[3]), float(gqrx[2]), (int(began.timestamp()), 0.0), True
-    capture = Capture(0, count, lambda *span: encoding.load(path, 0, *span), *described)
-    return Recording(path, [capture], encoding.is_real, plain=(path, datatype))
+    capture = facts.capture(count, partial(encoding.load, file_reader(path), 0))
+    plain = None if encoding.bits else (path, encoding.datatype)  # SigMF cannot state `bits`
+    return Recording(path, [capture], encoding.is_real, plain=plain)

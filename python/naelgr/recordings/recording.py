@@ -2,10 +2,10 @@
 
 import bisect
 import logging
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,13 @@ from numpy.typing import NDArray
 from ..dsp import Samples
 from ..errors import InputError
 from ..fourier import ANALYTIC_REACH, analytic
+from ..text import as_unicode
 
 log = logging.getLogger("naelgr")
 
-_FADE = 32  # samples
+FADE = 32  # samples at each end of a real capture
+
+Load = Callable[[int, int], NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,24 @@ class Capture:
 
     start: int
     end: int
-    load: Callable[[int, int], NDArray[Any]]
+    load: Load
     sample_rate: float  # 0 until it is known
     frequency: float = 0.0
     time: tuple[int, float] = (0, 0.0)
     has_time: bool = False  # whether the file states it, or it only follows from the samples before
     lost: int = 0  # samples missing before it
+
+    def part(self, start: int, end: int, lost: int) -> "Capture":
+        """Some of its samples, as a capture of their own."""
+        skipped = start - self.start
+        return replace(
+            self,
+            start=start,
+            end=end,
+            load=lambda first, count: self.load(skipped + first, count),
+            has_time=self.has_time and not skipped,
+            lost=lost,
+        )
 
 
 class Annotation(NamedTuple):
@@ -62,18 +77,28 @@ class Annotation(NamedTuple):
 class Recording:
     """One channel of a file."""
 
-    path: Path
+    is_live: ClassVar[bool] = False  # its samples arrive once, and its length grows
+
+    path: Path  # in an archive of several, as if the archive were a folder
     captures: list[Capture]
     is_real: bool = False
     inverted: bool = False
-    files: tuple[Path, ...] = ()  # others that belong to it
+    files: tuple[Path, ...] = ()  # all that it is read from; by default its path
     plain: tuple[Path, str] | None = None  # a file of nothing but these samples, and its datatype
     metadata: dict[str, Any] = field(default_factory=dict)  # SigMF's, as it was read
+
+    def __post_init__(self) -> None:
+        self.files = self.files or (self.path,)
+
+    @property
+    def identity(self) -> Path:
+        """The same by whichever of its files it was opened."""
+        return (self.files[0] if self.path.exists() else self.path).resolve()
 
     @property
     def name(self) -> str:
         """What records give as their `source`."""
-        return self.path.name.encode(errors="replace").decode()
+        return as_unicode(self.path.name)
 
     @property
     def length(self) -> int:
@@ -103,10 +128,15 @@ class Recording:
             inside = np.minimum(
                 np.arange(first, after) - capture.start, capture.end - 1 - np.arange(first, after)
             )
-            fade = np.sin(np.pi / 2 * np.minimum((inside + 1) / _FADE, 1), dtype=np.float32) ** 2
+            fade = np.sin(np.pi / 2 * np.minimum((inside + 1) / FADE, 1), dtype=np.float32) ** 2
             samples = analytic(np.nan_to_num(loaded, posinf=0, neginf=0) * fade)
         samples = np.ascontiguousarray(samples[start - first : end - first], np.complex64)
         return samples.conj() if self.inverted else samples
+
+    def chunks(self, capture: Capture, size: int) -> Iterator[Samples]:
+        """A capture's samples in their order, up to `size` at a time."""
+        for start in range(capture.start, capture.end, size):
+            yield self.read(start, min(start + size, capture.end))
 
     def annotations(self) -> list[Annotation]:
         """The bursts that the file marks, as far as its samples go."""
@@ -117,7 +147,7 @@ class Recording:
                 end = start + int(entry.get("core:sample_count", self.length))
                 edges = [entry.get(f"core:freq_{side}_edge") for side in ("lower", "upper")]
                 low, high = (None if edge is None else float(edge) for edge in edges)
-            except (KeyError, TypeError, ValueError) as error:
+            except (KeyError, TypeError, ValueError, OverflowError) as error:
                 raise InputError(
                     f"{self.path}: annotation {number} is malformed: {error}"
                 ) from error

@@ -15,12 +15,13 @@ from .. import units
 from ..errors import InputError
 from ..families.registry import registry
 from ..pdw import UNKNOWN
+from ..yaml_files import LOADER, bounded_yaml
 from .summary import Summary
 
 EXAMPLE_LIBRARY = Path(__file__).parents[1] / "models" / "example-library.yml"
 
 _log = logging.getLogger("naelgr")
-_LARGEST_FILE = 1 << 23  # bytes
+_LARGEST_FILE = 8  # megabytes
 _LONE_VALUE = 0.03  # how far from a value with no range a match may be
 
 
@@ -90,13 +91,8 @@ def read_library(path: str | os.PathLike[str] | None, classes: Iterable[str] = (
     if not path:
         return Library([])
     file = Path(path).expanduser()
-    if file.stat().st_size > _LARGEST_FILE:
-        raise InputError(f"{file} is larger than a library can be, {_LARGEST_FILE >> 20} MB")
-    try:
-        # Nodes keep every value as text, with its line, and show repeated keys.
-        root = yaml.compose(file.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    except yaml.YAMLError as error:
-        raise InputError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from error
+    # Nodes keep every value as text, with its line, and show repeated keys.
+    root = yaml.compose(bounded_yaml(file, _LARGEST_FILE), LOADER)
     if isinstance(root, yaml.MappingNode) and [key.value for key, _ in root.value] == ["emitters"]:
         root = root.value[0][1]
     labels = tuple(dict.fromkeys([*registry().labels, UNKNOWN, *classes]))

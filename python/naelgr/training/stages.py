@@ -51,7 +51,7 @@ def train(
     torch.manual_seed(recipe.seed)
     torch.backends.cudnn.deterministic = True
     card = _card(recipe.model or read_card(start), own, is_new=recipe.model is not None)
-    ensemble = _checked(Ensemble(card.layout, len(card.classes)).eval(), card)
+    ensemble = Ensemble(card.layout, len(card.classes)).eval()
     if recipe.model is None:
         _inherit(ensemble, load_ensemble(start))
     origin = [] if recipe.model else [ensemble.prn.classifier.weight.detach().numpy().tobytes()]
@@ -84,16 +84,6 @@ def _card(card: ModelCard, own: Sequence[OwnBurst], is_new: bool) -> ModelCard:
             f"the model would forget {', '.join(forgotten)}: give their recordings too"
         )
     return replace(card, classes=tuple(dict.fromkeys([*card.classes, *labels])))
-
-
-@torch.no_grad()
-def _checked(ensemble: Ensemble, card: ModelCard) -> Ensemble:
-    try:
-        *_, early, late = ensemble(torch.zeros(1, 1, card.image.size, card.image.size))
-        ensemble.arn(early, late)
-    except RuntimeError as error:
-        raise InputError("the recipe's strides must bring both branches to an 8×8 map") from error
-    return ensemble
 
 
 @torch.no_grad()
