@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from capped import run_capped
+from gnuradio.naelgr.errors import InputError
 from gnuradio.naelgr.networks.model_file import SHIPPED_MODEL, write_tensors
 from gnuradio.naelgr.tracking.library import read_library
 from safetensors import safe_open
@@ -78,6 +79,20 @@ def test_yaml(reader, tmp_path):
 def test_ordinary_aliases_still_work(tmp_path):
     (tmp_path / "a.yml").write_text("- {name: a, pri: &p [1 ms, 2 ms]}\n- {name: b, pri: *p}")
     assert read_library(tmp_path / "a.yml").entries[1].ranges == {"pri": (1e-3, 2e-3)}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"- name: a\n\tpri: 1 ms", r"line 2 is '\\tpri"),
+        ("- name:\xa0a\n  pri: 1 ms".encode(), r"line 1 is '- name:\\xa0a"),
+        ("- name: a\n  pri: 1 µs\n".encode("cp1252"), "line 2: this is not UTF-8"),
+    ],
+)
+def test_faults_that_cannot_be_seen_are_shown(text, cause, tmp_path):
+    (tmp_path / "a.yml").write_bytes(text)
+    with pytest.raises(InputError, match=cause):
+        read_library(tmp_path / "a.yml")
 
 
 CARDS = {

@@ -128,6 +128,12 @@ def test_what_is_no_number_is_named(field, value, tmp_path):
         open_recording(tmp_path / "t.sigmf-meta")
 
 
+@pytest.mark.parametrize("rate", [1e-320, 1e300, -1])
+def test_an_absurd_rate_is_refused(rate, tmp_path):
+    with pytest.raises(naelgr.InputError, match="the sample rate"):
+        open_recording(write_sigmf(tmp_path / "t", RAMP_SAMPLES, sample_rate=rate))
+
+
 def test_a_live_log_has_a_capture_for_each_tuning(tmp_path):
     tags = [tag(0, "rx_freq", 1e9), time_tag(0, 1_500_000_000), tag(90_000, "rx_freq", 2e9)]
     three_pulses().tofile(tmp_path / "live.sigmf-data")

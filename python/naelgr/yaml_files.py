@@ -37,10 +37,18 @@ def bounded_yaml(file: Path, megabytes: int) -> bytes:
     except yaml.reader.ReaderError as error:
         line = text.count(b"\n", 0, error.position) + 1
         raise InputError(f"{file}, line {line}: this is not UTF-8 text; save it as such") from error
-    except yaml.YAMLError as error:
-        reason = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
-        raise InputError(f"{file} is not valid YAML: {reason}") from error
+    except yaml.MarkedYAMLError as error:
+        raise InputError(f"{file} is not valid YAML: {_fault(text, error)}") from error
     return text
+
+
+def _fault(text: bytes, error: yaml.MarkedYAMLError) -> str:
+    """With the lines concerned, quoted so that tabs and no-break spaces show."""
+    last = error.problem_mark.line if error.problem_mark else 0
+    first = error.context_mark.line if error.context_mark else max(last - 1, 0)
+    lines = text.decode(errors="replace").split("\n")
+    quoted = [f"line {n + 1} is {lines[n][:40]!r}" for n in sorted({first, last}) if n < len(lines)]
+    return "; ".join([str(error.problem), *quoted])
 
 
 def _check_shape(file: Path, text: bytes, megabytes: int) -> None:

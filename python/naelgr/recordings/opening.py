@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from ..errors import InputError, in_range, positive
+from ..errors import InputError, in_range
 from .arrays import open_mat, open_npy
 from .file_meta import header_file, open_file_meta
 from .formats import container
@@ -17,6 +17,7 @@ from .storage import Encoding, encoding_named
 from .wav import open_wav
 
 _CONTAINERS = {"wav": open_wav, "npy": open_npy, "mat": open_mat}
+_SLOWEST, _HIGHEST = 1e-3, 1e15  # Hz
 _LATEST = 2e11  # seconds either side of 1970, within which a time can be written as a date
 
 
@@ -47,8 +48,8 @@ def open_recording(
             raise InputError(f"{recording.path} does not state its sample rate; give --rate")
         rate = capture.sample_rate if sample_rate is None else sample_rate
         tuning = capture.frequency if center_frequency is None else center_frequency
-        rate = positive(f"the sample rate of {recording.path}", rate)
-        tuning = in_range(f"the center_frequency of {recording.path}", tuning)
+        rate = in_range(f"the sample rate of {recording.path}", rate, _SLOWEST, _HIGHEST)
+        tuning = in_range(f"the center_frequency of {recording.path}", tuning, -_HIGHEST, _HIGHEST)
         capture = replace(capture, sample_rate=rate, frequency=tuning)
         if captures and (not capture.has_time or _clock_overridden(recording, sample_rate)):
             last = captures[-1]

@@ -38,6 +38,9 @@ def decode(text: bytes) -> Section:
         document = json.loads(text)
     except UnicodeDecodeError as error:
         raise InputError(f"it is not valid SigMF: byte {error.start} is not UTF-8") from error
+    except json.JSONDecodeError as error:
+        near = error.doc[max(error.pos - 10, 0) : error.pos + 20]
+        raise InputError(f"it is not valid SigMF: faulty JSON near {near!r}: {error}") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"it is not valid SigMF: {error}") from error
     return _section(document, "the file")

@@ -52,7 +52,7 @@ def read_recipe(name: str | Path) -> Recipe | ScfRecipe:
     file = SHIPPED_MODEL.with_name(f"{name}.yml") if name in _SHIPPED else Path(name)
     text = bounded_yaml(file, _LARGEST_FILE)
     try:
-        entries = msgspec.yaml.decode(text, type=dict)
+        entries = msgspec.yaml.decode(text, type=dict | None) or {}
         kind: type[Recipe | ScfRecipe] = ScfRecipe if "scfnet" in entries else Recipe
         recipe: Recipe | ScfRecipe = msgspec.convert(entries, kind, strict=False)
     except (msgspec.DecodeError, ValueError, LookupError, AttributeError) as error:
