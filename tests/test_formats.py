@@ -66,7 +66,9 @@ def test_a_tagged_stream_keeps_its_times_in_a_file_meta_sink(command, tmp_path):
 )
 def test_arrays(array, tmp_path):
     np.save(tmp_path / "a.npy", array)
-    scipy.io.savemat(tmp_path / "a.mat", {"x": array, "Fs": 5e6, "note": "text"})
+    scipy.io.savemat(
+        tmp_path / "a.mat", {"x": array, "Fs": 5e6, "note": "text"}, do_compression=True
+    )
     for settings in ({}, {"format": "cf32"}):
         for name in ("a.npy", "a.mat"):
             samples = everything_in(tmp_path / name, sample_rate=1, **settings)
@@ -81,6 +83,17 @@ def test_arrays(array, tmp_path):
 def test_the_samples_are_found_among_matlab_variables(variables, tmp_path):
     scipy.io.savemat(tmp_path / "a.mat", variables, do_compression=True)
     assert np.array_equal(everything_in(tmp_path / "a.mat", sample_rate=1), RAMP_SAMPLES)
+
+
+def test_a_damaged_matlab_file_does_not_crash(tmp_path):
+    path = tmp_path / "a.mat"
+    scipy.io.savemat(path, {"x": RAMP_SAMPLES})
+    assert np.array_equal(everything_in(path, sample_rate=1), RAMP_SAMPLES)
+    content = bytearray(path.read_bytes())
+    content[176] = 0  # the type of the real parts
+    (tmp_path / "b.mat").write_bytes(content)
+    with pytest.raises(naelgr.InputError, match="not a readable MATLAB"):
+        open_recording(tmp_path / "b.mat")
 
 
 def test_real_arrays_and_channels(command, tmp_path):

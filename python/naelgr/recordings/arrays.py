@@ -1,6 +1,8 @@
 """Samples that were saved as an array, by NumPy or by MATLAB."""
 
 import functools
+import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from .storage import at_full_scale, check_channel
 
 _MOST_CHANNELS = 64  # a wider array is a table of examples, or a picture
 _FEWEST_SAMPLES = 16  # a shorter variable is a setting
+_FIRST_ELEMENT, _COMPRESSED = 128, b"\x0f"  # where a MATLAB file's first type code is, and one
 _RATES = ("fs", "sample_rate", "samplerate", "samp_rate")
 _TUNINGS = ("center_frequency", "centerfrequency", "center_freq")
 
@@ -47,6 +50,8 @@ def open_mat(path: Path, channel: int | None) -> Recording:
 def _read_mat(path: Path, version: int) -> tuple[NDArray[Any], dict[str, float]]:
     import scipy.io
 
+    if _crashes_scipy(path, version):
+        raise InputError(f"{path} is not a readable MATLAB file: it is damaged")
     with path.open("rb") as file:
         try:
             variables = scipy.io.loadmat(file)
@@ -62,6 +67,18 @@ def _read_mat(path: Path, version: int) -> tuple[NDArray[Any], dict[str, float]]
     settings = {name.lower(): float(v.real.item()) for name, v in numbers.items() if v.size == 1}
     arrays = {name: value for name, value in numbers.items() if value.size >= _FEWEST_SAMPLES}
     return _samples_among(path, arrays), settings
+
+
+@functools.cache
+def _crashes_scipy(path: Path, version: int) -> bool:
+    """Its reader trusts the type codes in a file. Only a compressed one has a checksum."""
+    with path.open("rb") as file:
+        if file.read(_FIRST_ELEMENT + 1)[_FIRST_ELEMENT:] == _COMPRESSED:
+            return False
+    # With -c, Python would import from the working folder first, which may be anybody's data.
+    code = "import sys; del sys.path[0]; import scipy.io; scipy.io.loadmat(sys.argv[1])"
+    trial = [sys.executable, "-c", code, str(path)]
+    return subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True).returncode < 0
 
 
 def _samples_among(path: Path, arrays: dict[str, NDArray[Any]]) -> NDArray[Any]:
