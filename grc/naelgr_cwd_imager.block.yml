@@ -31,7 +31,7 @@ templates:
 documentation: |-
   Cuts out each tagged burst, centres it, filters it to its band and adds its Choi-Williams image.
 
-  Input: the output of a Pulse Burst Tagger.
+  Input: the output of a Pulse Burst Tagger, live or from a File Meta Source, or of gr-fhss_utils' FFT Burst Tagger.
 
   Output: one PDU for each burst, with its measurements, image and samples. The status port counts bursts and lost samples.
 

@@ -56,11 +56,11 @@ templates:
 documentation: |-
   Finds bursts in time and frequency, against a noise floor that it learns for each frequency, and tags them. Connect it to a CWD Imager.
 
-  Input: complex samples. Their rx_rate, rx_freq and rx_time tags override the parameters.
+  Input: complex samples. Their rx_rate, rx_freq and rx_time tags override the parameters. Behind a decimating or translating filter the tags are converted first.
 
   Output: the same samples and tags. new_burst and gone_burst tags hold each burst's measurements, and burst is true while any burst is on. The status port counts bursts and lost samples.
 
-  Sample Rate, Center Frequency: of the input.
+  Sample Rate, Center Frequency: of this block's input, behind any filter.
   False Alarms an Hour: how many bursts noise alone may cause. More finds weaker pulses.
   Settling Time: passed over after each retune.
   Source Name: copied into each record.

@@ -32,6 +32,25 @@ def wait_until(condition, seconds=60):
         time.sleep(0.002)
 
 
+class Live(gr.sync_block):
+    """As a radio: it never ends, and returns nothing when it has no samples."""
+
+    kept = []  # a flowgraph holds no reference to a Python block
+
+    def __init__(self, samples=(), tags=()):
+        gr.sync_block.__init__(self, "live", None, [np.complex64])
+        self.samples, self.tags, self.is_held = np.asarray(samples, np.complex64), list(tags), False
+        self.kept.append(self)
+
+    def work(self, inputs, outputs):
+        count = 0 if self.is_held else min(len(self.samples), len(outputs[0]))
+        while count and self.tags:
+            self.add_item_tag(0, self.tags.pop(0))
+        outputs[0][:count], self.samples = self.samples[:count], self.samples[count:]
+        time.sleep(0 if count else 0.01)
+        return count
+
+
 class Chain(gr.top_block):
     """Sources, tagger, imager, classifier, and a sink for the PDUs."""
 

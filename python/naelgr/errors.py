@@ -1,6 +1,7 @@
 """The one error type for mistakes that a user can put right, and the checks that raise it."""
 
 import math
+import traceback
 from collections.abc import Collection
 from numbers import Real
 
@@ -35,3 +36,13 @@ def one_of(name: str, value: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value
+
+
+def is_worth_logging(count: int) -> bool:
+    """For a fault that may come with every burst: the first few times, and then seldom."""
+    return count <= 10 or count % 1000 == 0
+
+
+def traceback_of(error: BaseException) -> str:
+    """As Python would print it."""
+    return "".join(traceback.format_exception(error)).rstrip()

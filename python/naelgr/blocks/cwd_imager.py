@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 import pmt
@@ -10,32 +9,30 @@ from gnuradio import gr
 from msgspec.structs import replace
 
 from ..buffer import SlidingBuffer
-from ..detection.tagger import Ended
+from ..detection.tones import copy_finite
 from ..dsp import Samples
 from ..errors import one_of
 from ..imaging.image import image_extent
 from ..imaging.imager import HISTORY, Imager
+from ..imaging.region import Region
+from ..imaging.window import region_in_window
 from ..networks.model_file import ModelPath, read_card
 from ..recognition.warm_up import warm_up_imaging
 from ..recordings.fields import IMAGE, IMAGE_EXTENT, IMAGE_RECIPE
 from ..workers.labelling import BATCH
-from . import tags
-from .pdus import meta_of
+from .faults import Guarded
+from .fhss_tags import Box
+from .pdus import NO_SAMPLES, meta_of
 from .pmts import Pmt, to_pmt
-from .scheduler import IDLE_SECONDS, Guarded, Pinned
+from .scheduler import IDLE_SECONDS, Pinned
 from .status import PDUS, StatusPort, StreamStatus
+from .tagged_bursts import Tagged, TaggedBursts
 
 OVERLOAD_POLICIES = ("wait", "drop")
 
 _DEEP_QUEUE = 64  # PDUs
 _DEEP_SAMPLES = 1 << 23  # in the PDUs of a queue: few long bursts fill memory as many short ones do
 _HOPELESS_QUEUE = 4096  # even records without samples are then only counted
-_NO_SAMPLES = to_pmt(np.empty(0, np.complex64))
-
-
-class _Waiting(NamedTuple):
-    mark: Ended
-    end: int  # in this block's count of samples
 
 
 class cwd_imager(Pinned, Guarded, gr.sync_block):
@@ -54,10 +51,8 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         self.message_port_register_out(PDUS)
         self._status = StatusPort(self)
         self._history = SlidingBuffer(np.complex64, capacity=3 * HISTORY)
-        self._waiting: deque[_Waiting] = deque()
-        self._stream_start: int | None = None
-        self._stream: StreamStatus | None = None
-        self._last_id: int | None = None
+        self._waiting: deque[Tagged] = deque()
+        self._bursts = TaggedBursts(self)
         self._hole = 0, 0  # in the history
         self._recent_sizes: deque[int] = deque(maxlen=_DEEP_QUEUE)
 
@@ -67,14 +62,11 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
 
     def start(self) -> bool:
         """`unlock` empties the buffer before this block. Report the bursts that were in it."""
-        if self._stream and self._stream_start is not None:
+        if self._bursts.is_live and self._stream and self._bursts.start is not None:
             if (missing := self._stream.released - self._seen()) > 0:
                 self._hole = self._history.end, self._history.end + missing
                 self._history.extend(missing)[:] = 0
-            recent = self._stream.recent_marks()
-            ids = [mark.pdw.burst_id for mark in recent]
-            for mark in recent[ids.index(self._last_id) + 1 if self._last_id in ids else 0 :]:
-                self._await(mark, self._stream_start + mark.offset)
+            self._waiting += self._bursts.wiped()
         return True
 
     def stop(self) -> bool:
@@ -82,7 +74,7 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         if self.detail().done():
             self._history = SlidingBuffer(np.complex64, first=self._history.end)
             self._waiting.clear()
-            self._stream, self._last_id = None, None
+            self._bursts = TaggedBursts(self)
         return True
 
     def work(self, inputs: list[Samples], outputs: list[Samples]) -> int:
@@ -90,14 +82,14 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
             time.sleep(IDLE_SECONDS)
             return 0
         samples = inputs[0]
-        self._read_tags(len(samples))
+        self._waiting += self._bursts.read(len(samples), self._history.end)
         self._history.extend(len(samples))[:] = samples
         # A full buffer means that this block itself is about to hold the radio back.
         crowded = 4 * len(samples) > 3 * (self._stream.buffered if self._stream else 1 << 30)
         pdus: list[Pmt] = []
         for _ in range(len(self._waiting)):
             waiting = self._waiting.popleft()
-            if waiting.end + waiting.mark.surroundings.after > self._history.end:
+            if waiting.needed > self._history.end:
                 self._waiting.append(waiting)
                 continue
             with self.surviving("burst"):
@@ -112,26 +104,12 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
             self._status.report(self._stream.counts(), final=is_last)
         return len(samples)
 
+    @property
+    def _stream(self) -> StreamStatus | None:
+        return self._bursts.stream
+
     def _seen(self) -> int:
-        return self._history.end - (self._stream_start or 0)
-
-    def _read_tags(self, count: int) -> None:
-        to_history = self._history.end - self.nitems_read(0)
-        for tag in self.get_tags_in_window(0, 0, count, tags.STREAM):
-            self._stream_start = tag.offset + to_history
-            self._stream = StreamStatus.find(pmt.to_python(tag.value))
-        for tag in self.get_tags_in_window(0, 0, count, tags.GONE_BURST):
-            with self.surviving("tag"):
-                known = self._stream.mark_in(tag.value) if self._stream else None
-                if mark := known or tags.read_gone(tag.value):
-                    self._stream = StreamStatus.find(mark.pdw.stream.stream_id)
-                    end = tag.offset + to_history
-                    # A burst that ends with the stream has its tag a sample early.
-                    self._await(mark, end + (self._stream_start == end + 1 - mark.offset))
-
-    def _await(self, mark: Ended, end: int) -> None:
-        self._waiting.append(_Waiting(mark, end))
-        self._last_id = mark.pdw.burst_id
+        return self._history.end - (self._bursts.start or 0)
 
     def _backlog(self) -> int:
         return self._stream.backlog() if self._stream else 0
@@ -144,21 +122,41 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         while pdus:
             self.message_port_pub(PDUS, pdus.pop(0))
 
-    def _pdus(self, waiting: _Waiting, crowded: bool) -> list[Pmt]:
+    def _pdus(self, waiting: Tagged, crowded: bool) -> list[Pmt]:
         """The burst's PDU, unless even a bare record would be too much."""
-        start = waiting.end - waiting.mark.pdw.length
-        has_hole = start < self._hole[1] and self._hole[0] < waiting.end
+        pdw = waiting.mark.pdw
+        has_hole = waiting.end - pdw.length < self._hole[1] and self._hole[0] < waiting.end
         is_shed = self._overload == "drop" and (
             self._is_behind() or (crowded and self._backlog() > 0)
         )
-        if self._stream and (has_hole or is_shed):
+        if not (has_hole or is_shed):
+            try:
+                return [self._imaged(waiting)]
+            except Exception as error:
+                self.report(error, "burst")
+        if self._stream:
             self._stream.dropped += 1
-            if self._backlog() >= _HOPELESS_QUEUE:
-                return []
-            return [pmt.cons(meta_of(replace(waiting.mark.pdw, dropped=True), {}), _NO_SAMPLES)]
-        pdw, samples, image, _ = self._imager.region(self._history, waiting.mark, waiting.end)
-        recipe = self._imager.recipe
-        extent = np.array(image_extent(pdw, recipe))
-        self._recent_sizes.append(len(samples))
-        meta = meta_of(pdw, {IMAGE: image, IMAGE_EXTENT: extent, IMAGE_RECIPE: str(recipe)})
-        return [pmt.cons(meta, to_pmt(samples))]
+        if self._backlog() >= _HOPELESS_QUEUE:
+            return []
+        return [pmt.cons(meta_of(replace(pdw, dropped=True), {}), NO_SAMPLES)]
+
+    def _imaged(self, waiting: Tagged) -> Pmt:
+        mark, recipe = waiting.mark, self._imager.recipe
+        if isinstance(mark, Box):
+            region = self._region_in(mark)
+        else:
+            region = self._imager.region(self._history, mark, waiting.end)
+        extent = np.array(image_extent(region.pdw, recipe))
+        self._recent_sizes.append(len(region.samples))
+        others = {IMAGE: region.image, IMAGE_EXTENT: extent, IMAGE_RECIPE: str(recipe)}
+        return pmt.cons(meta_of(region.pdw, others), to_pmt(region.samples))
+
+    def _region_in(self, box: Box) -> Region:
+        """Another module's box is only a rough one, so the burst is sought in it."""
+        pdw = box.pdw
+        window = self._history[pdw.start : pdw.end].copy()
+        copy_finite(window, window)
+        stream = pdw.stream.from_sample(pdw.start)
+        region = region_in_window(window, stream, self._imager.recipe, guard_band=box.guard_band)
+        found = replace(region.pdw, burst_id=pdw.burst_id, cut_short=pdw.cut_short)
+        return region._replace(pdw=found)

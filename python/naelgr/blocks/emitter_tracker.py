@@ -78,17 +78,23 @@ class emitter_tracker(PduBlock):
 
     def process(self, pdus: Iterator[Pdu]) -> None:
         publish = self.message_port_pub
-        for meta, data, _ in pdus:
-            with self.surviving("PDU"):
+        for meta, data, stream in pdus:
+            is_sent = False
+            try:
                 pdw = pdw_of(meta, required=_REQUIRED)
                 source, time = pdw.stream.source or "", pdw.start_time
                 tracker = self._trackers.get(source) or self._new_tracker(source)
                 pdw = replace(pdw, emitter_id=tracker.add(pdw))
                 meta = with_fields(meta, {"emitter_id": pdw.emitter_id}, pdw)
                 publish(PDUS, pmt.cons(meta, data))
+                is_sent = True
                 if abs(time - self._reported[source]) >= self._interval:
                     self._reported[source] = time
                     self._report(tracker.news())
+            except Exception as error:
+                self.report(error, "PDU")
+                if stream and not is_sent:  # it has been counted, so it must reach the log
+                    publish(PDUS, pmt.cons(meta, data))
 
     def conclude(self) -> None:
         while self._trackers:
@@ -96,8 +102,9 @@ class emitter_tracker(PduBlock):
 
     def stop(self) -> bool:
         if self._trackers:
-            self._report([s for tracker in self._trackers.values() for s in tracker.news()])
-        return True
+            with self.surviving("end of the input"):
+                self._report([s for tracker in self._trackers.values() for s in tracker.news()])
+        return super().stop()
 
     def _new_tracker(self, source: str) -> Tracker:
         if len(self._trackers) >= _MOST_SOURCES:

@@ -12,7 +12,7 @@ from ..imaging.region import Region
 from ..pdw import Pdw
 from ..workers.labelling import BATCH, Labeller, Signals
 from .pdus import changed
-from .pmts import to_pmt
+from .pmts import Pmt, to_pmt
 from .scheduler import Pdu, PduBlock
 from .status import PDUS
 
@@ -23,6 +23,7 @@ class Reading(NamedTuple):
     pdu: Pdu
     region: Region | None = None
     was: Pdw | None = None
+    has_failed: bool = False  # to be read
 
 
 class LabellingBlock(PduBlock):
@@ -46,35 +47,55 @@ class LabellingBlock(PduBlock):
     def note_labelled(self, pdu: Pdu, signals: int) -> None:
         """Called before the signals of a PDU's region go on."""
 
+    def unlabelled(self, reading: Reading) -> Pmt:
+        """The PDU that goes on for a burst which this block has failed on."""
+        raise NotImplementedError
+
     def process(self, pdus: Iterator[Pdu]) -> None:
         publish = self.message_port_pub
         for readings, found in self._labeller.label(self._batches(pdus), self._label):
             answers = iter(found)
-            for pdu, region, was in readings:
-                if region is None:
-                    publish(PDUS, pmt.cons(pdu.meta, pdu.data))
-                    continue
-                signals = next(answers)
-                self.note_labelled(pdu, len(signals))
-                for signal in signals:
-                    is_same = was is not None and signal.center == was.center
-                    data = pdu.data if is_same else to_pmt(region.around(signal).samples)
-                    publish(PDUS, pmt.cons(changed(pdu.meta, was, signal), data))
+            for reading in readings:
+                try:
+                    results = self._results(reading, next(answers) if reading.region else [])
+                except Exception as error:
+                    self.report(error, "burst")
+                    results = [self.unlabelled(reading)]
+                for result in results:
+                    publish(PDUS, result)
+
+    def _results(self, reading: Reading, signals: list[Pdw]) -> list[Pmt]:
+        pdu, region, was, has_failed = reading
+        if region is None and not has_failed:
+            return [pmt.cons(pdu.meta, pdu.data)]
+        if region is None or not signals:
+            return [self.unlabelled(reading)]
+        results = []
+        for signal in signals:
+            is_same = was is not None and signal.center == was.center
+            data = pdu.data if is_same else to_pmt(region.around(signal).samples)
+            results.append(pmt.cons(changed(pdu.meta, was, signal), data))
+        self.note_labelled(pdu, len(signals))
+        return results
 
     def _label(self, regions: list[Region]) -> Signals:
-        """A region that the classifier fails on goes on unlabelled, and takes no other with it."""
+        """A region that the classifier fails on gets no signals, and takes no other with it."""
         if len(regions) != 1:
-            with contextlib.suppress(Exception):
+            with contextlib.suppress(Exception):  # it is met again below, and reported there
                 return self._labeller.classifier.label(regions)
             return [signals for region in regions for signals in self._label([region])]
-        with self.surviving("PDU"):
+        with self.surviving("burst"):
             return self._labeller.classifier.label(regions)
-        return [[regions[0].pdw]]
+        return [[]]
 
     def _batches(self, pdus: Iterator[Pdu]) -> Iterator[tuple[list[Reading], list[Region]]]:
         while taken := list(itertools.islice(pdus, BATCH)):
             readings = []
             for pdu in taken:
-                with self.surviving("PDU"):
+                try:
                     readings.append(self.read(pdu))
+                except Exception as error:
+                    self.report(error, "PDU")
+                    if pdu.stream:  # it has been counted, so it must be accounted for
+                        readings.append(Reading(pdu, has_failed=True))
             yield readings, [each.region for each in readings if each.region]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import pmt
 
 from ..errors import InputError
+from .faults import reading_input
 from .pmts import chosen_fields, symbol
 from .routes import ROUTED_FIELDS, Route, RouteSpec
 from .scheduler import Pdu, PduBlock
@@ -34,11 +35,14 @@ class modulation_router(PduBlock):
 
     def process(self, pdus: Iterator[Pdu]) -> None:
         for meta, data, _ in pdus:
-            with self.surviving("PDU"):
-                fields = chosen_fields(meta, ROUTED_FIELDS)
-                taken = zip(self._routes, self._ports, strict=True)
-                port = next((port for route, port in taken if route.takes(fields)), _REST)
+            try:
+                with reading_input():
+                    fields = chosen_fields(meta, ROUTED_FIELDS)
+                    taken = zip(self._routes, self._ports, strict=True)
+                    port = next((port for route, port in taken if route.takes(fields)), _REST)
                 self.message_port_pub(port, pmt.cons(meta, data))
+            except Exception as error:
+                self.report(error, "PDU")
 
 
 def _parsed(routes: Sequence[RouteSpec]) -> list[Route]:

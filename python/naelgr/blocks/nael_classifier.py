@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pmt
 
 from ..dsp import mean
 from ..errors import in_range, positive
@@ -15,8 +16,8 @@ from ..recognition.warm_up import warm_up_classifier
 from ..recordings.fields import IMAGE, IMAGE_RECIPE, MEASURED_FIELDS
 from ..workers.labelling import Labeller
 from .labelling import LabellingBlock, Reading
-from .pdus import pdw_of
-from .pmts import array, array_field, chosen_fields
+from .pdus import NO_SAMPLES, pdw_of
+from .pmts import Pmt, array, array_field, chosen_fields, with_fields
 from .scheduler import Pdu
 from .status import StatusPort
 
@@ -63,6 +64,11 @@ class nael_classifier(LabellingBlock):
             pdu.stream.labelled += signals
             pdu.stream.separated += signals - 1
 
+    def unlabelled(self, reading: Reading) -> Pmt:
+        if reading.pdu.stream:
+            reading.pdu.stream.dropped += 1
+        return pmt.cons(with_fields(reading.pdu.meta, {"dropped": True}), NO_SAMPLES)
+
     def process(self, pdus: Iterator[Pdu]) -> None:
         super().process(pdus)
         self._status.report(self.counts())
@@ -85,6 +91,7 @@ class nael_classifier(LabellingBlock):
         if image is None or fields.get(IMAGE_RECIPE) != self._recipe_name:
             image = region_in_window(samples, _own_stream(pdw), recipe).image
         pixels = np.ascontiguousarray(image, np.float32).ravel()
+        in_range("the image's size", pixels.size, recipe.size**2, recipe.size**2)
         in_range("the image's mean", mean(pixels))
         return Reading(pdu, Region(pdw, samples, pixels.reshape(recipe.size, recipe.size)), pdw)
 

@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..errors import InputError
 from ..pdw import Pdw
 from ..recordings.fields import PIECE, RECORD_FIELDS, STREAM_ID, Fields, from_fields, to_fields
-from .pmts import Pmt, chosen_fields, recalled_pdw, to_record, with_fields
+from .faults import reading_input
+from .pmts import Pmt, chosen_fields, recalled_pdw, to_pmt, to_record, with_fields
+
+NO_SAMPLES = to_pmt(np.empty(0, np.complex64))  # the vector of a dropped burst
 
 _READ = (*RECORD_FIELDS, PIECE, STREAM_ID)
 
@@ -19,10 +24,11 @@ def pdw_of(meta: Pmt, sample_rate: float | None = None, required: Sequence[str] 
     """A PDU's record. `sample_rate` is assumed for one that does not state its own."""
     if pdw := recalled_pdw(meta):
         return pdw
-    fields = chosen_fields(meta, _READ)
-    if missing := [name for name in required if name not in fields]:
-        raise InputError(f"it has no {missing[0]}")
-    return from_fields(fields, sample_rate)
+    with reading_input():
+        fields = chosen_fields(meta, _READ)
+        if missing := [name for name in required if name not in fields]:
+            raise InputError(f"it has no {missing[0]}")
+        return from_fields(fields, sample_rate)
 
 
 def changed(meta: Pmt, was: Pdw | None, pdw: Pdw) -> Pmt:

@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -22,19 +23,22 @@ from ..errors import in_range, positive
 from ..recognition.warm_up import warm_up_detection
 from ..recordings.fields import to_fields
 from . import tags
+from .following import Follower
 from .pmts import Pmt, to_pmt
 from .scheduler import IDLE_SECONDS, WORK_DONE, Pinned, PollingBlock, let_receivers_catch_up
 from .status import STATUS, StatusPort, StreamStatus
+from .upstream import remember_neighbours
 
 _LARGEST_CHUNK = 1 << 17
 _BUFFER_SECONDS = 0.02
+_SILENT_SECONDS = 5.0
 
 
 class pulse_burst_tagger(Pinned, gr.hier_block2):
     """Finds bursts in time and frequency and tags them. Samples and other tags pass unchanged.
 
-    Rates and frequencies are in Hz and durations in seconds. `rx_rate`, `rx_freq` and `rx_time`
-    tags override what is given here. docs/blocks.md describes each parameter.
+    Rates and frequencies are in Hz and durations in seconds. The rate and the tuning are those of
+    this block's input, and then follow a radio's tags. docs/blocks.md describes each parameter.
     """
 
     def __init__(
@@ -63,6 +67,27 @@ class pulse_burst_tagger(Pinned, gr.hier_block2):
         self.message_port_register_hier_out("status")
         self.msg_connect(self._core, STATUS, self, STATUS)
 
+    def to_basic_block(self) -> Any:
+        remember_neighbours(sys._getframe(1))
+        return super().to_basic_block()
+
+    @property
+    def silence(self) -> float:
+        """The seconds for which no samples have arrived."""
+        return self._core.silence
+
+    @property
+    def error(self) -> Exception | None:
+        """The internal error that ended the last run early, if any."""
+        return self._core.error
+
+    def retune(self, radio: Any, request: Any) -> None:
+        """Tune the UHD source that feeds this block. Samples still on their way keep their tuning.
+
+        `request` is a frequency or a `uhd.tune_request`.
+        """
+        self._core.follower.retune(radio, request)
+
     def finish(self) -> None:
         """Act as if the input had ended, so that the flowgraph stops with nothing lost."""
         self._core.finishing = True
@@ -79,7 +104,7 @@ class pulse_burst_tagger(Pinned, gr.hier_block2):
     def set_center_frequency(self, center_frequency: float) -> None:
         """Set the tuning from the next sample on."""
         tuning = in_range("center_frequency", center_frequency)
-        self._core.changes.append(lambda tagger: tagger.describe(center_frequency=tuning))
+        self._core.changes.append(lambda tagger: self._core.follower.restate(tuning))
 
     def set_false_alarms_per_hour(self, false_alarms_per_hour: float) -> None:
         """Set the sensitivity."""
@@ -106,81 +131,97 @@ class _Core(PollingBlock):
     def __init__(self, tagger: Tagger) -> None:
         wanted = max(2 * BLOCK, min(int(tagger.stream.rate * _BUFFER_SECONDS), _LARGEST_CHUNK))
         super().__init__("pulse_burst_tagger", 1 << (wanted - 1).bit_length())
-        self.tagger = tagger
+        self.follower = Follower(tagger)
         self.changes: deque[Callable[[Tagger], list[Mark] | None]] = deque()
         self.finishing = self._flushed = self._concluded = False
+        self.error: Exception | None = None
         self.stream = StreamStatus()
         self._status = StatusPort(self)
         self._tags: list[tuple[int, int, Pmt, Pmt, Pmt, Ended | None]] = []  # a heap, by offset
         self._order = itertools.count()
         self._active = 0  # bursts open at the output
+        self._was_tagged = self._was_silent = False
+
+    @property
+    def tagger(self) -> Tagger:
+        return self.follower.tagger
 
     def start(self) -> bool:
         if self._concluded:  # a new run, and not the scheduler's restart after `unlock`
             self.stream, self._flushed, self._concluded = StreamStatus(), False, False
+            self.error, self._was_tagged, self._active = None, False, 0
         elif self.tagger.detector.received and not self._flushed:
             self.changes.appendleft(partial(Tagger.interrupt, lost=self.unread))
         self.stream.buffered = 2 * self.chunk
-        return super().start()
+        super().start()
+        with self.surviving("flowgraph"):
+            self.follower.start(self.upstream)
+        return True
 
     def general_work(self, inputs: list[Samples], outputs: list[Samples]) -> int:
-        detector, available = self.tagger.detector, len(inputs[0])
+        try:
+            return self._work(inputs[0], outputs[0])
+        except Exception as error:  # nothing that the detector finds from here on can be trusted
+            self.report(error, "stream")
+            self.error = error
+            return self._conclude()
+
+    def _work(self, samples: Samples, output: Samples) -> int:
+        detector, available = self.tagger.detector, len(samples)
         ended = self.input_has_ended(available)
-        if not self._flushed and detector.releasable < len(outputs[0]):
-            self._take(inputs[0])
+        if not self._flushed and detector.releasable < len(output):
+            self._take(samples)
             if ended or self.finishing:
                 self._queue(self.tagger.flush())
                 self._flushed = True
-        produced = self._give(outputs[0])
+        produced = self._give(output)
         if self._flushed and not produced:
             return self._conclude()
         self._status.report(self.stream.counts())
+        if (self.silence > _SILENT_SECONDS) != self._was_silent:
+            self._was_silent = not self._was_silent
+            if self._was_silent:
+                self.logger.warn(f"no samples have arrived for {_SILENT_SECONDS:g} s")
         if available < 2 * BLOCK and not detector.releasable:
             time.sleep(IDLE_SECONDS)
         return produced
 
     def _conclude(self) -> int:
         self._status.report(self.stream.counts(), final=True)
+        self.end_sources()
         let_receivers_catch_up()
-        self.tagger, self.finishing, self._concluded = self.tagger.anew(), False, True
+        self.follower.begin_anew()
+        self.finishing, self._concluded = False, True
         self._tags.clear()
         return WORK_DONE
 
     def _take(self, samples: Samples) -> None:
+        follower = self.follower
+        follower.await_retune()
         while self.changes:
             self._queue(self.changes.popleft()(self.tagger) or [])
         base, done = self.nitems_read(0), 0
         first = self.tagger.detector.received
         if not first and len(samples):
-            self._push(0, tags.STREAM, to_pmt(self.stream.stream_id))
+            self._push(0, tags.STREAM, self.stream.tag)
         found = self.get_tags_in_window(0, 0, len(samples)) if len(samples) else []
-        found = sorted(found, key=lambda tag: tag.offset)
-        for index, group in itertools.groupby(found, lambda tag: tag.offset - base):
-            described = self._described(group, first + index)
-            if described:
-                self._queue(self.tagger.feed(samples[done:index]))
+        for offset, group in tags.by_sample(found):
+            index = offset - base
+            self._pass_on(group, first + index)
+            if (said := tags.read_said(group, self.surviving)) != tags.Said():
+                self._queue(follower.feed(samples[done:index]))
                 done = index
                 with self.surviving("tag"):
-                    self._queue(self.tagger.describe(**described))
-        self._queue(self.tagger.feed(samples[done:]))
+                    self._queue(follower.hear(said))
+        self._queue(follower.feed(samples[done:]))
         self.consume(0, len(samples))
 
-    def _described(self, group: Iterable[Any], offset: int) -> dict[str, Any]:
-        """Pass on the tags of one sample, and return what they say of the stream."""
-        readers: tuple[tuple[Pmt, str, Callable[[Pmt], Any]], ...] = (
-            (tags.RX_TIME, "time", tags.read_time),
-            (tags.RX_RATE, "sample_rate", pmt.to_python),
-            (tags.RX_FREQ, "center_frequency", pmt.to_python),
-            (tags.SOURCE, "source", pmt.symbol_to_string),
-        )
-        described = {}
+    def _pass_on(self, group: list[Any], offset: int) -> None:
+        """All but an earlier tagger's, as in a replay: the imager would take each burst twice."""
+        self._was_tagged = self._was_tagged or any(pmt.eq(t.key, tags.STREAM) for t in group)
         for tag in group:
-            self._push(offset, tag.key, tag.value, tag.srcid)
-            for key, name, read in readers:
-                if pmt.eq(tag.key, key):
-                    with self.surviving("tag"):
-                        described[name] = read(tag.value)
-        return described
+            if not (self._was_tagged and any(pmt.eq(tag.key, key) for key in tags.TAGGERS_OWN)):
+                self._push(offset, tag.key, tag.value, tag.srcid)
 
     def _queue(self, marks: list[Mark]) -> None:
         for mark in marks:
@@ -192,6 +233,7 @@ class _Core(PollingBlock):
                 self._push(mark.offset, tags.GONE_BURST, tags.gone_value(mark), mark=mark)
         self.stream.detected = self.tagger.detected
         self.stream.lost_samples = self.tagger.lost_samples
+        self.stream.overflows = self.follower.overflows
 
     def _push(
         self, offset: int, key: Pmt, value: Pmt, source: Pmt = pmt.PMT_F, mark: Ended | None = None

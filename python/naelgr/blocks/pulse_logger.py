@@ -12,6 +12,7 @@ from ..recordings.logs import readable_line
 from ..recordings.opening import open_recording
 from ..recordings.outputs import open_output
 from ..recordings.recording import Recording
+from .faults import reading_input
 from .pmts import Pmt, array, fields_of
 from .scheduler import Pdu, PduBlock
 
@@ -46,6 +47,7 @@ class pulse_logger(PduBlock):
             self._kept = max(numbers, default=-1) + 1
         super().__init__("pulse_logger")
         self._console = bool(console)
+        self.has_lost_reader = False  # of the console
         self.unwritten = 0  # records that the disk refused
         self.error: OSError | None = None
 
@@ -63,7 +65,9 @@ class pulse_logger(PduBlock):
                     self.unwritten += 1
                     self._report(error)
                 if self._console:
-                    self._print(readable_line(fields))
+                    with reading_input():
+                        line = readable_line(fields)
+                    self._print(line)
 
     def stop(self) -> bool:
         try:
@@ -71,7 +75,7 @@ class pulse_logger(PduBlock):
                 self._output.flush()
         except OSError as error:  # one that left `stop` would abort the process
             self._report(error)
-        return True
+        return super().stop()
 
     def _store(self, fields: Fields, data: Pmt) -> None:
         if self._folder and not fields.get("dropped"):
@@ -85,7 +89,7 @@ class pulse_logger(PduBlock):
         try:
             print(line, flush=True)
         except OSError:  # the reader has gone, and the log may still be wanted
-            self._console = False
+            self._console, self.has_lost_reader = False, True
 
     def _report(self, error: OSError) -> None:
         if self.error is None:

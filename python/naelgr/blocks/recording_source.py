@@ -43,6 +43,12 @@ class recording_source(Pinned, gr.sync_block):
         self.position = 0  # samples played
         self.error: Exception | None = None
         self._unplayed: Samples = np.empty(0, np.complex64)
+        self._is_described = False
+
+    def start(self) -> bool:
+        """`unlock` loses samples and tags on their way, so say again where the recording is."""
+        self._is_described = False
+        return True
 
     def work(self, inputs: list[Samples], outputs: list[Samples]) -> int:
         if self.position == self.recording.length:
@@ -54,6 +60,8 @@ class recording_source(Pinned, gr.sync_block):
                 self.error = error
                 self.logger.error(str(error))
                 return WORK_DONE
+        if not self._is_described:
+            self._describe()
         count = min(len(outputs[0]), len(self._unplayed))
         outputs[0][:count], self._unplayed = self._unplayed[:count], self._unplayed[count:]
         self.position += count
@@ -65,11 +73,16 @@ class recording_source(Pinned, gr.sync_block):
         self._unplayed = self.recording.read(
             self.position, min(self.position + _CHUNK, capture.end)
         )
-        if self.position == capture.start:
-            for key, value in (
-                (tags.RX_TIME, tags.time_value(capture.time)),
-                (tags.RX_RATE, to_pmt(capture.sample_rate)),
-                (tags.RX_FREQ, to_pmt(capture.frequency)),
-                (tags.SOURCE, to_pmt(self.recording.name)),
-            ):
-                self.add_item_tag(0, self.nitems_written(0), key, value)
+        self._is_described &= self.position != capture.start
+
+    def _describe(self) -> None:
+        capture = self.recording.capture_at(self.position)
+        elapsed = (self.position - capture.start) / capture.sample_rate
+        for key, value in (
+            (tags.RX_TIME, tags.time_value((capture.time[0], capture.time[1] + elapsed))),
+            (tags.RX_RATE, to_pmt(capture.sample_rate)),
+            (tags.RX_FREQ, to_pmt(capture.frequency)),
+            (tags.SOURCE, to_pmt(self.recording.name)),
+        ):
+            self.add_item_tag(0, self.nitems_written(0), key, value)
+        self._is_described = True

@@ -1,5 +1,6 @@
 """The block that names PSK, QAM and ASK."""
 
+import pmt
 from msgspec.structs import replace
 
 from ..imaging.region import Region
@@ -11,8 +12,8 @@ from ..recognition.comms import CommsClassifier, is_unnamed
 from ..recognition.warm_up import warm_up_comms
 from ..workers.labelling import Labeller
 from .labelling import LabellingBlock, Reading
-from .pdus import pdw_of
-from .pmts import array
+from .pdus import changed, pdw_of
+from .pmts import Pmt, array
 from .scheduler import Pdu
 
 
@@ -35,6 +36,10 @@ class scf_classifier(LabellingBlock):
         labeller = Labeller(classifier, Stages(device=device, scf_model=model), workers)
         warm_up_comms(classifier)
         super().__init__("scf_classifier", labeller, sample_rate)
+
+    def unlabelled(self, reading: Reading) -> Pmt:
+        pdu, region, was, _ = reading
+        return pmt.cons(changed(pdu.meta, was, region.pdw) if region else pdu.meta, pdu.data)
 
     def read(self, pdu: Pdu) -> Reading:
         was = pdw = pdw_of(pdu.meta, self._sample_rate)

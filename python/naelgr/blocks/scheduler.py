@@ -5,21 +5,26 @@ import mmap
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 import pmt
 from gnuradio import blocks, gr
 
+from ..errors import InputError
 from ..recordings.fields import STREAM_ID
+from .faults import Guarded
 from .pmts import Pmt, chosen_fields, symbol
 from .status import PDUS, StreamStatus
+from .upstream import Upstream
+from .wiring import Wiring
 
 WORK_DONE = -1
 IDLE_SECONDS = 0.002
 
-_SYSTEM = symbol("system")
+_SYSTEM, _TO_SOURCES = symbol("system"), symbol("to_sources")
+_DONE = pmt.cons(symbol("done"), pmt.from_long(1))
+_LONGEST_STEP = 0.1  # seconds of silence counted at a time: the process may have been suspended
 _AT_A_TIME = 256  # PDUs, after which the scheduler can stop the block
 
 # A flowgraph keeps no reference to a Python block, and one that is collected crashes the process.
@@ -36,23 +41,6 @@ class Pinned:
         ].to_basic_block()
 
 
-class Guarded:
-    """For blocks that must outlive bad input: an exception would end the thread and hang `wait`."""
-
-    logger: Any
-    malformed = 0  # how many messages or tags were refused
-
-    @contextmanager
-    def surviving(self, what: str) -> Iterator[None]:
-        """Log and count what goes wrong inside."""
-        try:
-            yield
-        except Exception as error:
-            self.malformed += 1
-            if self.malformed <= 10 or self.malformed % 1000 == 0:
-                self.logger.warn(f"ignored malformed {what} ({self.malformed} so far): {error}")
-
-
 class PollingBlock(Pinned, Guarded, gr.basic_block):
     """A stream block that is called in large chunks, and also once its input has ended.
 
@@ -65,6 +53,9 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
         self.witness = blocks.null_sink(gr.sizeof_gr_complex)
         self.chunk, self._witness_done = chunk, False
         self.unread = 0  # when last interrupted: `unlock` and `start` empty every buffer
+        self.upstream = Upstream(Wiring(), name)
+        self.silence, self._polled = 0.0, 0.0  # seconds for which it has waited for input
+        self.message_port_register_out(_TO_SOURCES)
         self.set_tag_propagation_policy(gr.TPP_DONT)
         # Buffers are sized by this before `start`, where it is undone lest a file's tail be lost.
         self.set_output_multiple(chunk)
@@ -75,6 +66,9 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
     def start(self) -> bool:
         self.set_output_multiple(1)
         self._witness_done, self._witness_detail = False, self.witness.detail()  # slow to fetch
+        self.silence = 0.0
+        with self.surviving("flowgraph"):
+            self.upstream = Upstream(Wiring.around(self), self.alias())
         return True
 
     def stop(self) -> bool:
@@ -82,8 +76,17 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
         self._witness_detail = None
         if not self.detail().done():
             time.sleep(0.02)  # for the source and the witness to stop as well
-            self.unread = self._count_unread()
+            with self.surviving("flowgraph"):
+                self.unread = max(self._count_unread(), self.upstream.sent() - self.nitems_read(0))
         return True
+
+    def end_sources(self) -> None:
+        """Call before ending. A source learns of that from a full buffer, so never if silent."""
+        for source in () if self._witness_done else self.upstream.sources():
+            target = pmt.cons(symbol(source), _SYSTEM)
+            self.message_port_sub(_TO_SOURCES, target)
+            self.message_port_pub(_TO_SOURCES, _DONE)
+            self.message_port_unsub(_TO_SOURCES, target)
 
     def _count_unread(self) -> int:
         """Python is told only the share of the buffer that is full. The witness shows its size."""
@@ -101,6 +104,8 @@ class PollingBlock(Pinned, Guarded, gr.basic_block):
         """Call once in each `work`. The witness must have stopped before the input was counted."""
         ended = self._witness_done and not available
         self._witness_done = self._witness_detail.done()
+        polled, self._polled = self._polled, time.monotonic()
+        self.silence = 0 if available else self.silence + min(self._polled - polled, _LONGEST_STEP)
         return ended
 
 
@@ -118,7 +123,8 @@ class PduBlock(Pinned, Guarded, gr.basic_block):
     def __init__(self, name: str, outputs: list[type] | None = None) -> None:
         gr.basic_block.__init__(self, name, None, outputs)
         self.stream: StreamStatus | None = None  # of the latest PDU
-        self._feeders_done = 0
+        self._feeders = 0  # links whose senders still run
+        self._streams: set[StreamStatus] = set()
         self.message_port_register_in(PDUS)
         self.set_msg_handler(PDUS, self.handle_pdus)
         self.set_msg_handler(_SYSTEM, self.handle_system)
@@ -135,7 +141,13 @@ class PduBlock(Pinned, Guarded, gr.basic_block):
         """The last PDU has been dealt with."""
 
     def start(self) -> bool:
-        self._feeders_done = 0
+        with self.surviving("flowgraph"):
+            self._feeders = Wiring.around(self).feeders(self.alias())
+        return True
+
+    def stop(self) -> bool:
+        while self._streams:  # a queue that nothing reads must not hold the imager back
+            self._streams.pop().consumers.discard(self)
         return True
 
     def handle_pdus(self, message: Pmt) -> None:
@@ -154,39 +166,29 @@ class PduBlock(Pinned, Guarded, gr.basic_block):
 
     def handle_system(self, message: Pmt) -> None:
         """The scheduler would stop the block at the first feeder's end, with PDUs still queued."""
-        self._feeders_done += 1
-        if self._feeders_done < self._feeders():
+        self._feeders -= 1
+        if self._feeders > 0:
             return
         while (waiting := self.delete_head_nowait(PDUS)) is not None:
             self.handle_pdus(waiting)
-        self.conclude()
+        with self.surviving("end of the input"):
+            self.conclude()
         let_receivers_catch_up()
         self.system_handler(message)
 
     def _opened(self, message: Pmt) -> Pdu:
         if not (pmt.is_pair(message) and pmt.is_dict(pmt.car(message))):
-            raise ValueError("it is not a pair of a dictionary and a vector")
+            raise InputError("it is not a pair of a dictionary and a vector")
         meta, data = pmt.car(message), pmt.cdr(message)
         if not pmt.is_c32vector(data):
-            raise ValueError("its vector does not hold complex samples")
+            raise InputError("its vector does not hold complex samples")
         stream = StreamStatus.find(chosen_fields(meta, [STREAM_ID]).get(STREAM_ID))
         if stream:
-            stream.consumers.add(self)
+            if stream not in self._streams:
+                self._streams.add(stream)
+                stream.consumers.add(self)
             self.stream = stream
         return Pdu(meta, data, stream)
-
-    def _feeders(self) -> int:
-        """How many links from our own running blocks end here. Other blocks cannot be seen."""
-        links = 0
-        for block in tuple(_connected.values()):
-            if isinstance(block, gr.hier_block2):
-                continue
-            ports = block.message_ports_out()
-            for index in range(pmt.length(ports)):
-                targets = block.message_subscribers(pmt.vector_ref(ports, index))
-                names = (pmt.car(pmt.nth(n, targets)) for n in range(pmt.length(targets)))
-                links += sum(pmt.eqv(name, self.alias_pmt()) for name in names)
-        return links
 
 
 def let_receivers_catch_up() -> None:

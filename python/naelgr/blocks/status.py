@@ -22,7 +22,9 @@ class StreamStatus:
 
     def __init__(self) -> None:
         self.stream_id = secrets.randbits(62)  # unlike any in PDUs from another process
+        self.tag = to_pmt(self.stream_id)  # a copy of this object is a replay's
         self.detected = self.labelled = self.dropped = self.lost_samples = 0
+        self.overflows = 0  # whose size no clock shows
         self.separated = 0  # signals that a classifier found in another's region
         self.buffered = 1 << 30  # the most samples that the imager is handed at once
         self.released = 0  # samples that have left the tagger
@@ -58,7 +60,8 @@ class StreamStatus:
     def counts(self) -> dict[str, int]:
         """What the `status` ports give."""
         counts = {name: getattr(self, name) for name in ("labelled", "dropped", "lost_samples")}
-        return {"detected": self.detected + self.separated, **counts}
+        unsized = {"overflows": self.overflows} if self.overflows else {}
+        return {"detected": self.detected + self.separated, **counts, **unsized}
 
 
 class StatusPort:
