@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import psutil
 import pytest
 from flowgraphs import Chain, feed, pdu, stored, wait_until
 from gnuradio import blocks, naelgr
+from gnuradio.naelgr.analysis import jobs
 from gnuradio.naelgr.blocks.pmts import fields_of
 from gnuradio.naelgr.evaluation import trials
 from gnuradio.naelgr.imaging.region import Region
@@ -17,8 +19,17 @@ from gnuradio.naelgr.recognition.classifier import Stages
 from gnuradio.naelgr.recognition.comms import CommsClassifier
 from gnuradio.naelgr.recordings.fields import PDU_ONLY
 from gnuradio.naelgr.simulation import protocols
+from gnuradio.naelgr.workers import labelling
 from gnuradio.naelgr.workers.labelling import Labeller
-from signals import RATE, chirp
+from gnuradio.naelgr.workers.pool import Pool
+from signals import RATE, chirp, json_lines, three_pulses, write_sigmf
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def ready(classifier, stages):
@@ -56,16 +67,97 @@ def test_a_worker_gives_the_same_labels_in_the_same_order(labeller, batches, mod
     assert list(labeller.label(batches[:2])) == expected[:2]
 
 
-def test_nothing_is_lost_when_a_worker_dies(labeller, batches, caplog):
-    def dying():
-        yield from batches[:2]
-        psutil.Process(labeller.pool.submit(os.getpid).result()).kill()
-        yield from batches[2:]
-
-    assert list(labeller.label(dying())) + list(labeller.label(batches)) == 2 * alone(
-        labeller, batches
+@pytest.mark.parametrize(
+    ("number", "news"), [(signal.SIGKILL, "ended"), (signal.SIGSTOP, "stopped answering")]
+)
+def test_a_worker_that_dies_or_sticks_loses_nothing_and_is_replaced(
+    number, news, labeller, batches, caplog, monkeypatch
+):
+    worker, expected = (
+        psutil.Process(labeller.pool.submit(os.getpid).result()),
+        alone(labeller, batches),
     )
-    assert "worker process ended" in caplog.text
+
+    def failing():
+        worker.send_signal(number)
+        yield from batches
+
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            labelling, "_patience", lambda regions: 0.2 if number == signal.SIGSTOP else 60
+        )
+        assert list(labeller.label(failing())) + list(labeller.label(batches)) == 2 * expected
+    assert f"worker process {news}" in caplog.text
+    wait_until(lambda: is_gone(worker))
+    labeller.wait_until_ready()
+    monkeypatch.setattr(labeller.classifier, "label", None)  # so only a worker can have answered
+    assert list(labeller.label(batches[:2])) == expected[:2]
+
+
+def test_workers_that_cannot_load_are_reported_and_not_started_for_ever(batches, caplog):
+    stages = Stages(radar_only=True)
+    labeller = Labeller(stages.classifier(), stages._replace(mode="unheard of"), 1)
+    labeller._starts.extend([labeller._starts[0]] * 9)
+    labeller.wait_until_ready()
+    assert list(labeller.label(batches)) == alone(labeller, batches)
+    assert caplog.text.count("could not load") == 1 and "unheard of" in caplog.text
+    assert labeller.pool.is_ended
+
+
+def test_a_stuck_worker_does_not_keep_a_program_from_ending():
+    script = (
+        "import os, signal; from gnuradio.naelgr.workers.pool import Pool; pool = Pool(1);"
+        "os.kill(pool.submit(os.getpid).result(), signal.SIGSTOP); pool.submit(len, bytes(10**6))"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
+
+
+def test_a_pool_ends_although_a_result_was_half_sent():
+    pool = Pool(1)
+    worker = psutil.Process(pool.submit(os.getpid).result())
+    os.write(pool._executor._result_queue._writer.fileno(), b"\0\0\1\0half")
+    future = pool.submit(len, "")
+    pool.end()
+    assert future.exception(60) and is_gone(worker)
+
+
+def test_a_killed_worker_costs_no_task_and_one_that_kills_fails_alone(tmp_path):
+    def dying(times):
+        with (tmp_path / str(times)).open("a") as file:
+            print(file=file, flush=True)
+            if file.tell() <= times:
+                os.kill(os.getpid(), signal.SIGKILL)
+        return times
+
+    with jobs.workers(2, None) as submit:
+        once, always, never = (submit(dying, times) for times in (1, 9, 0))
+        assert (once.result(), never.result()) == (1, 0) and "died" in str(always.exception())
+
+
+@pytest.mark.parametrize("victim", ["worker", "program"])
+def test_analyze_jobs_when_a_process_is_ended(victim, tmp_path):
+    for name in "abcd":
+        write_sigmf(tmp_path / name, three_pulses())
+    command = [sys.executable, "-m", "gnuradio.naelgr", "analyze", "--json", "-j2", tmp_path]
+    with psutil.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as program:
+
+        def workers():
+            return [each for each in program.children() if "LokyProcess" in str(each.cmdline())]
+
+        try:
+            wait_until(lambda: len(workers()) == 2)
+            started = workers()
+            started[0].kill() if victim == "worker" else program.terminate()
+            output, errors = program.communicate(timeout=120)
+        finally:
+            if program.poll() is None:
+                program.kill()
+    assert all(map(is_gone, started)) and "Traceback" not in errors and "leaked" not in errors
+    assert (program.returncode, len(json_lines(output))) == (
+        (0, 12) if victim == "worker" else (143, 0)
+    )
 
 
 def test_what_was_found_before_a_read_error_is_labelled(labeller, batches):
@@ -88,7 +180,7 @@ def test_a_worker_does_not_outlive_a_killed_program():
     with subprocess.Popen([sys.executable, "-c", script], stdin=pipe, stdout=pipe) as program:
         worker = psutil.Process(int(program.stdout.readline()))
         program.kill()
-    wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    wait_until(lambda: is_gone(worker))
 
 
 def test_a_record_reads_the_same_from_memory_as_from_its_pmt(rng):
@@ -134,13 +226,14 @@ def test_a_burst_that_cannot_be_labelled_costs_its_batch_nothing(rng, monkeypatc
     )
     sent = [pdu(fields, window) for fields in ({}, {"burst_id": 1}, {})]
     labels = [pmt.to_python(pmt.car(each))["modulation"] for each in feed(block, sent)]
-    assert labels == ["QPSK", "unknown", "QPSK"] and block.malformed == 1
+    assert labels == ["QPSK", "unknown", "QPSK"] and (block.malformed, block.failures) == (0, 1)
 
 
-def test_a_task_that_fails_leaves_the_worker_running(labeller, batches):
+def test_a_task_that_fails_is_reported_and_leaves_the_worker_running(labeller, batches, caplog):
     broken = [region._replace(samples=None) for region in batches[0][1]]
     assert list(labeller.label([(0, broken)], label_here=len)) == [(0, 3)]
     assert labeller.pool.submit(len, "ab").result() == 2
+    assert "failed on a batch" in caplog.text and "Traceback" in caplog.text
 
 
 def test_each_signal_of_a_region_gets_a_pdu(rng, monkeypatch):

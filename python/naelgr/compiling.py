@@ -7,11 +7,13 @@ from typing import Any, TypeVar, cast
 import numba
 import numba.core.event
 
+from .code_cache import CodeCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # NaN and infinity keep their meaning; the rest lets loops vectorise.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
-_OPTIONS: dict[str, Any] = {"cache": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"fastmath": _FAST_MATH, "error_model": "numpy"}
 _MANY = 12
 
 
@@ -33,16 +35,22 @@ class _FirstRunNotice(numba.core.event.Listener):
 numba.core.event.register("numba:compile", _FirstRunNotice())
 
 
+def _cached(function: Function, **options: Any) -> Function:
+    dispatcher: Any = numba.njit(**_OPTIONS, **options)(function)
+    dispatcher._cache = CodeCache(dispatcher)
+    return cast(Function, dispatcher)
+
+
 def compiled(function: Function) -> Function:
     """Compile with numba, and cache on disk."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    return _cached(function)
 
 
 def inlined(function: Function) -> Function:
     """As `compiled`, for the innermost calls: it spares counting references to their arrays."""
-    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+    return _cached(function, forceinline=True)
 
 
 def compiled_unlocked(function: Function) -> Function:
     """As `compiled`, and run without the GIL. Handing that over costs more than a short call."""
-    return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
+    return _cached(function, nogil=True)

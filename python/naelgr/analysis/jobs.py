@@ -12,7 +12,7 @@ from ..pdw import Pdw
 from ..recognition.classifier import Classifier, Stages
 from ..recordings.opening import open_recording
 from ..recordings.recording import Recording
-from ..workers.pool import end_pool, worker_pool
+from ..workers.separate import SeparateWorkers
 from .recording import analyze, label_annotations
 
 _classifier = functools.lru_cache(maxsize=2)(Stages.classifier)
@@ -53,11 +53,11 @@ def workers(jobs: int, scheduler: str | None) -> Iterator[Callable[..., Any]]:
         with _dask_client(scheduler) as client:
             yield functools.partial(client.submit, pure=False)
         return
-    pool = worker_pool(jobs)
+    pool = SeparateWorkers(jobs)
     try:
         yield pool.submit
     finally:
-        end_pool(pool)
+        pool.end()
 
 
 def _dask_client(scheduler: str) -> Any:

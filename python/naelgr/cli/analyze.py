@@ -26,7 +26,7 @@ from ..recordings.progress import Progress
 from ..recordings.recording import Recording
 from . import options
 from .results import Results
-from .running import Arguments, complain
+from .running import Arguments, complain, unwinding_on_sigterm
 
 _WORTH_A_HELPER = 1 << 24  # samples; fewer are mostly done before one has started
 
@@ -46,6 +46,7 @@ def main(arguments: Arguments) -> int:
     job.classifier()  # a bad model is reported before any output is touched
     is_silent = bool(arguments.output or arguments.emitters) and not arguments.json
     with ExitStack() as stack:
+        stack.enter_context(unwinding_on_sigterm())
         is_shared = arguments.scheduler or min(arguments.jobs, len(recordings)) > 1
         submit = (
             stack.enter_context(workers(arguments.jobs, arguments.scheduler)) if is_shared else None

@@ -5,8 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-import platformdirs
-
+from ..caches import cache_folders, keep
 from ..errors import InputError
 from .running import Arguments
 
@@ -20,8 +19,9 @@ _RUN_IN_CONSOLE = '#!/bin/sh\nshift\n[ $# = 1 ] && eval "exec $1"\nexec "$@"\n'
 
 def _console_runner() -> Path:
     """Stands in for a terminal, so that a flowgraph's output stays in Companion's console."""
-    runner = platformdirs.user_cache_path("naelgr", ensure_exists=True) / "run-in-console"
-    runner.write_text(_RUN_IN_CONSOLE)
+    runner = keep(cache_folders(), "run-in-console", _RUN_IN_CONSOLE.encode())
+    if runner is None:
+        raise InputError("Companion needs a folder to write in: set XDG_CACHE_HOME to one")
     runner.chmod(0o700)
     return runner
 

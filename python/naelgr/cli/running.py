@@ -5,11 +5,15 @@ import atexit
 import gc
 import logging
 import os
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from .. import units
+from ..caches import ensure_a_home
 from ..errors import InputError
 
 Arguments = argparse.Namespace
@@ -49,8 +53,22 @@ def complain(error: Exception) -> None:
     print(f"naelgr: {' '.join(message.splitlines())}", file=sys.stderr)
 
 
+@contextmanager
+def unwinding_on_sigterm() -> Iterator[None]:
+    """Have SIGTERM end workers and close outputs, as Ctrl-C does."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def run(command: Callable[[Arguments], int], arguments: Arguments) -> int:
     """Run a command, and return its exit status."""
+    ensure_a_home()
     logging.basicConfig(format="naelgr: warning: %(message)s")
     # Collecting among all that numba imports, as it loads and at exit, is a quarter of a short run.
     gc.set_threshold(100_000)

@@ -4,17 +4,14 @@ The graphs are exported from the torch modules on first use and cached by conten
 not import torch at all.
 """
 
-import contextlib
 import functools
 import hashlib
 import os
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
+from ..caches import cache_folders, keep, recall
 from ..dsp import Floats
 from .model_file import SHIPPED_SCFNET, ModelPath, model_path
 from .opinion import Opinion
@@ -61,19 +58,14 @@ def _shared_session(model: Path, part: str, key: str) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
-    graph = _graph(model, part, platformdirs.user_cache_path("naelgr") / f"{key}.{part}.onnx")
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-
-
-def _graph(model: Path, part: str, cached: Path) -> bytes:
-    with contextlib.suppress(OSError):
-        return cached.read_bytes()
+    load = functools.partial(
+        onnxruntime.InferenceSession, sess_options=options, providers=["CPUExecutionProvider"]
+    )
+    name = f"{key}.{part}.onnx"
+    if session := recall(cache_folders(), name, load):
+        return session
     from .export import export_graph
 
     graph = export_graph(model, part)
-    with contextlib.suppress(OSError):  # without a cache, each start is only slower
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=cached.parent, delete=False) as partial:
-            partial.write(graph)
-        Path(partial.name).replace(cached)
-    return graph
+    keep(cache_folders(), name, graph)
+    return load(graph)
