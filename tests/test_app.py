@@ -1,5 +1,6 @@
 """The N210 app. No test makes a real UHD source, which would send packets: see `radio`."""
 
+import itertools
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from unittest import mock
 import pmt
 import pytest
 import zmq
-from flowgraphs import tag, time_tag, wait_until
+from flowgraphs import Live, tag, time_tag, wait_until
 from gnuradio import blocks, uhd
 from gnuradio.naelgr.cli import intercept
 from gnuradio.naelgr.cli import radio as radio_module
@@ -31,6 +32,12 @@ def radio(monkeypatch):
     source.stream = blocks.vector_source_c(three_pulses(), tags=tags)
     source.to_basic_block = source.stream.to_basic_block
     source.get_samp_rate.return_value = 1e6
+    source.get_freq_range.return_value = uhd.meta_range(400e6, 4.4e9, 1.0)
+    source.get_gain.side_effect = lambda channel: min(source.set_gain.call_args.args[0], 38)
+    source.get_time_now.return_value = uhd.time_spec(1.8e9)
+    source.get_center_freq.side_effect = lambda channel: (
+        source.set_center_freq.call_args.args[0].target_freq
+    )
     monkeypatch.setattr(uhd, "usrp_source", mock.Mock(return_value=source))
     monkeypatch.setattr(signal, "signal", mock.Mock())
     return source
@@ -173,3 +180,63 @@ def test_signals_and_zeromq(number, tmp_path):
     count = len(json_lines(log.read_text()))
     if number != signal.SIGKILL:
         assert process.returncode == 0 and f"{count} detected" in output.splitlines()[-1]
+
+
+def test_a_silent_radio_is_reported_and_ends_the_run(app, radio, monkeypatch):
+    monkeypatch.setattr("gnuradio.naelgr.cli.receiver._SILENT_SECONDS", 0.5)
+    radio.to_basic_block = Live(three_pulses()).to_basic_block
+    status, output, errors = app("--address=192.0.2.7", "--frequency=1G", "--duration=100")
+    assert status == 1 and "3 detected, 3 labelled" in output
+    assert "the radio at 192.0.2.7: no samples" in errors
+
+
+def test_a_radio_that_fails_at_a_retune_ends_the_run(app, radio):
+    radio.stream.set_repeat(True)
+    radio.get_time_now.side_effect = RuntimeError("no control response")
+    status, output, errors = app("--address=192.0.2.7", "--frequency=1G,2G", "--dwell=20ms")
+    assert status == 1 and "Summary" in output and "192.0.2.7: no control response" in errors
+
+
+def test_a_frequency_out_of_range_is_refused_and_a_clipped_gain_is_told(app, radio, caplog):
+    status, _, errors = app("--address=192.0.2.7", "--frequency=1G,5.8G")
+    assert status == 1 and errors.count("\n") == 1 and "not to 5.8" in errors
+    radio.set_center_freq.assert_not_called()
+    assert app("--address=192.0.2.7", "--frequency=1G", "--gain=60")[0] == 0
+    assert "gain is 38 dB" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("options", "peak"),
+    [("", ""), ("--wire-format=sc8", "0.0625"), ("--wire-format=sc8 --peak=0.5", "0.5")],
+)
+def test_sc8_is_scaled_for_weak_signals(options, peak, app):
+    assert app("--address=192.0.2.7", "--frequency=1G", *options.split())[0] == 0
+    assert uhd.usrp_source.call_args.args[1].args.to_string() == (peak and f"peak={peak}")
+
+
+def test_an_external_reference_must_lock(app, radio, monkeypatch):
+    clock = mock.Mock(time=lambda: 99.9, monotonic=itertools.count().__next__)
+    monkeypatch.setattr(radio_module, "time", clock)
+    radio.get_time_last_pps.side_effect = map(uhd.time_spec, itertools.count(0.0))
+    options = (
+        "--address=192.0.2.7",
+        "--frequency=1G",
+        "--time-source=pps",
+        "--clock-source=external",
+    )
+    assert app(*options)[0] == 0
+    radio.set_clock_source.assert_called_once_with("external", 0)
+    radio.get_mboard_sensor.return_value.to_bool.return_value = False
+    status, _, errors = app(*options)
+    assert status == 1 and "no lock to the external reference" in errors
+
+
+def test_the_receiver_ends_when_its_only_reader_does():
+    command, pipe = [sys.executable, APP, "--simulate", "--rate=1M"], subprocess.PIPE
+    with subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True) as process:
+        try:
+            assert " MHz " in process.stdout.readline()
+            process.stdout.close()
+            assert process.wait(60) == 141 and "Traceback" not in process.stderr.read()
+        finally:
+            process.kill()

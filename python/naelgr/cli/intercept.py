@@ -5,6 +5,7 @@ from pathlib import Path
 
 from .. import units
 from . import options
+from .radio import DEFAULT_PEAK
 from .running import Arguments, Parser, hertz, run, seconds, typed
 
 
@@ -37,6 +38,12 @@ def _parser() -> Parser:
     add("--subdevice", metavar="SPEC", help="such as A:0")
     add("--lo-offset", type=hertz, default=0.0, metavar="HZ", help="moves the LO's spur")
     add("--wire-format", choices=("sc16", "sc8"), default="sc16", help="sc8 doubles the top rate")
+    add("--peak", type=float, help=f"the level at which sc8 clips (default: {DEFAULT_PEAK})")
+    add(
+        "--clock-source",
+        choices=("internal", "external", "gpsdo"),
+        help="the 10 MHz reference (default: internal, but gpsdo with that time source)",
+    )
     add("--time-source", choices=("host", "pps", "gpsdo"), default="host", help="default: host")
     add("--dwell", type=seconds, default=1.0, metavar="TIME", help="on each frequency (default: 1)")
     add(

@@ -27,6 +27,7 @@ from .running import Arguments, complain
 _DEFAULT_RATE = 10e6
 _SIMULATED_PULSES_A_SECOND = 50
 _STATUS_SECONDS = 5.0
+_SILENT_SECONDS = 3.0
 
 
 def classifier_blocks(arguments: Arguments) -> list[PduBlock]:
@@ -46,6 +47,7 @@ class Receiver(gr.top_block):
         self._frequencies = [each for group in arguments.frequency or [] for each in group]
         self._radio: Radio | None = None
         self._replay: recording_source | None = None
+        self._error: Exception | None = None
         rate = positive("--rate", _DEFAULT_RATE if arguments.rate is None else arguments.rate)
         self._check(rate)
         if arguments.replay:
@@ -106,7 +108,7 @@ class Receiver(gr.top_block):
                 blocks.throttle(size, rate),
             ]
         else:
-            self._radio = Radio(arguments, rate, self._frequencies[0])
+            self._radio = Radio(arguments, rate, self._frequencies)
             chain, rate = [self._radio.source], self._radio.rate
             if arguments.invert_spectrum:
                 chain.append(blocks.conjugate_cc())
@@ -123,21 +125,34 @@ class Receiver(gr.top_block):
         waiter.start()
         if len(self._frequencies) > 1:
             threading.Thread(target=self._scan, args=(waiter,), daemon=True).start()
-        self._watch(waiter)
+        try:
+            self._watch(waiter)
+        finally:  # also if what reads the progress has gone
+            if waiter.is_alive():
+                self._tagger.finish()
+                waiter.join()
         if self._tracker and self._tracker.emitters():
             print(table_text(self._tracker.emitters()))
         print(f"Summary after {time.monotonic() - began:.1f} s: {self._counts()}", flush=True)
-        error = self._logger.error or (self._replay.error if self._replay else None)
-        if error:
+        if error := self._failure():
             complain(error)
         return 1 if error else 0
+
+    def _failure(self) -> Exception | None:
+        unread = self._replay.error if self._replay else None
+        return self._error or self._logger.error or self._tagger.error or unread
+
+    def _is_unheard(self) -> bool:
+        """Whether the console was the only output, and its reader has gone."""
+        others = self._arguments.log or self._arguments.publish or self._arguments.emitters
+        return self._logger.has_lost_reader and not others
 
     def _counts(self) -> str:
         counts = self._tagger.counts()
         return ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.items())
 
     def _watch(self, waiter: threading.Thread) -> None:
-        """Show progress, and stop if the log can no longer be written."""
+        """Show progress, and finish if the radio or the outputs have failed."""
         total = self._replay.recording.length if self._replay else None
         # Lines for pulses would tear a bar on the same terminal.
         hidden = not total or (sys.stdout.isatty() and not self._arguments.quiet)
@@ -147,7 +162,9 @@ class Receiver(gr.top_block):
         ) as bar:
             while waiter.is_alive():
                 waiter.join(0.1)
-                if self._logger.error:
+                if self._radio and self._tagger.silence > _SILENT_SECONDS and not self._error:
+                    self._error = self._radio.fault(f"no samples for {_SILENT_SECONDS:g} s")
+                if self._failure() or self._is_unheard():
                     self._tagger.finish()
                 if self._replay:
                     bar.update(self._replay.position - bar.n)
@@ -156,12 +173,22 @@ class Receiver(gr.top_block):
                     bar.write(f"So far: {self._counts()}", file=sys.stderr)
 
     def _scan(self, waiter: threading.Thread) -> None:
-        tune = self._radio.tune if self._radio else self._tagger.set_center_frequency
         for frequency in itertools.islice(itertools.cycle(self._frequencies), 1, None):
             waiter.join(self._arguments.dwell)
             if not waiter.is_alive():
                 return
-            tune(frequency)
+            try:
+                self._tune(frequency)
+            except InputError as error:
+                self._error = error
+                return
+
+    def _tune(self, frequency: float) -> None:
+        if self._radio is None:
+            self._tagger.set_center_frequency(frequency)
+            return
+        with self._radio.blamed():
+            self._tagger.retune(self._radio.source, self._radio.request(frequency))
 
 
 def _publisher(where: str) -> Any:
