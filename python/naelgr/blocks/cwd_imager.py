@@ -53,6 +53,7 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         self._history = SlidingBuffer(np.complex64, capacity=3 * HISTORY)
         self._waiting: deque[Tagged] = deque()
         self._bursts = TaggedBursts(self)
+        self._ended: StreamStatus | None = None  # kept for the PDUs that are still on their way
         self._hole = 0, 0  # in the history
         self._recent_sizes: deque[int] = deque(maxlen=_DEEP_QUEUE)
 
@@ -74,7 +75,7 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         if self.detail().done():
             self._history = SlidingBuffer(np.complex64, first=self._history.end)
             self._waiting.clear()
-            self._bursts = TaggedBursts(self)
+            self._ended, self._bursts = self._stream, TaggedBursts(self)
         return True
 
     def work(self, inputs: list[Samples], outputs: list[Samples]) -> int:
