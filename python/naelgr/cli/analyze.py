@@ -29,7 +29,7 @@ from ..text import as_unicode
 from . import options
 from .piping import is_piped, listening
 from .results import Results
-from .running import Arguments, complain
+from .running import Arguments, complain, unwinding_on_sigterm
 
 _WORTH_A_HELPER = 1 << 24  # samples; fewer are mostly done before one has started
 
@@ -50,6 +50,7 @@ def main(arguments: Arguments) -> int:
     with ExitStack() as stack:
         stack.enter_context(listening(recordings[0]))
         job.classifier()  # a bad model is reported before any output is touched
+        stack.enter_context(unwinding_on_sigterm())
         is_shared = arguments.scheduler or min(arguments.jobs, len(recordings)) > 1
         submit = (
             stack.enter_context(workers(arguments.jobs, arguments.scheduler)) if is_shared else None

@@ -5,11 +5,15 @@ import atexit
 import gc
 import logging
 import os
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from .. import units
+from ..caches import ensure_a_home
 from ..errors import InputError
 from ..text import as_unicode, print_in_any_locale
 
@@ -55,8 +59,22 @@ def _give_up_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting fails again
 
 
+@contextmanager
+def unwinding_on_sigterm() -> Iterator[None]:
+    """Have SIGTERM end workers and close outputs, as Ctrl-C does."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def run(command: Callable[[Arguments], int], arguments: Arguments) -> int:
     """Run a command, and return its exit status."""
+    ensure_a_home()
     logging.basicConfig(format="naelgr: warning: %(message)s")
     # Collecting among all that numba imports, as it loads and at exit, is a quarter of a short run.
     gc.set_threshold(100_000)

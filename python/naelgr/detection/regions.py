@@ -13,6 +13,7 @@ from .view import Area, View
 _CLEARANCE = 4  # rows from any other fragment, whose splatter would pass for a line
 _MOST_SHARE = 0.35  # of its host's power: the third harmonic of a square wave, through echoes
 _PREDICTED = 0.25  # of its power. Noise in the host's samples, and echoes, hide the rest
+_TAIL = 0.005  # of its power: what a transmitter leaks, or a receiver rings with, a while after
 _BESIDE = 2, 8  # bins from a fragment, where only another signal's splatter is above the noise
 _SPLATTERED = 2.0  # times the noise there
 _MOST_BEYOND = 8  # times its host's length: a guest that goes on for longer is clear of it mostly
@@ -52,6 +53,7 @@ def _clear_of(view: View, host: Area, weaker: list[Area]) -> list[Area]:
         and area.power < _MOST_SHARE * host.peak
     ]
     met = [area for area in near if _shared_rows(area.box, box) > -_CLEARANCE]
+    met = [a for a in met if _shared_rows(a.box, box) >= -1 or a.power < _TAIL * host.peak]
     hidden = [a for a in met if any(shared_bins(a.box, each) >= -1 for each in host.fragments)]
     if any(_is_splattered(view, box, area.box) for area in met if area not in hidden):
         hidden = met.copy()

@@ -19,6 +19,7 @@ from .naming import MOST_OF_IT, Named, Namer
 _MOST_SIGNALS = 4  # that overlap in one region
 _BETTER = 0.15  # of a region's energy: the most that several signals may leave, to beat `unknown`
 _REMNANT = 0.02  # of a signal's power, that a real transmitter may depart from its waveform by
+_FEWEST_ROWS = 4  # beyond a signal, that are more than its own ramp
 _CELLS = 64  # of a region's length, among which an overlap is sought
 _OVERLAP = 1.25  # the least by which a second signal raises the power
 _STEADY = 0.35  # variance over squared mean: the most in one pulse's envelope, noise allowed for
@@ -108,6 +109,19 @@ class Peeler:
             if _all_explained(answers[-1][1]):
                 break
         return self._best(answers)
+
+    def beyond(self, start: int) -> list[Named]:
+        """What reaches out from under a signal that cannot be subtracted, if anything does."""
+        span = slice(max(start - ROW // 2, 0), start + round(self._pdw.length) + ROW // 2)
+        taken = Cancelled(np.zeros_like(self._samples))
+        taken.linear[span] = self._samples[span]
+        left = self._samples - taken.linear
+        box = leftover_signal(left, [taken], self._noise)
+        if box is None or box.after - box.first < _FEWEST_ROWS:
+            return []
+        other = self._named(left, box)
+        is_remnant = other.pdw.power < _REMNANT / 4 * self._pdw.power
+        return [] if is_remnant else [other if other.is_explained else _unnamed(other)]
 
     def _next(self, left: Samples, box: Box) -> _Signal | None:
         """The signal that a box of the residual is a part of."""
