@@ -109,7 +109,13 @@ def _scan(search: _Search, changed: Box, threshold: float, hits: Integers, out: 
             continue  # cells only ever fall
         first = max(block - 1, 0) * BLOCK_ROWS
         cells = search.wary[first : (block + 1) * BLOCK_ROWS]
-        box, out[block] = next_hit(cells, block * BLOCK_ROWS - first, search.floor, threshold)
+        box, evidence = next_hit(cells, block * BLOCK_ROWS - first, search.floor, threshold)
+        # By the evidence in a row, or a long box would win with bursts of the block before.
+        out[block] = (
+            evidence / max(box.after - box.first, 1)
+            if evidence > _PLAIN_HIT
+            else evidence / BLOCK_ROWS
+        )
         hits[block] = first + box.first, first + box.after, box.low, box.high
 
 

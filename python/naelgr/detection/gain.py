@@ -37,9 +37,12 @@ class Step(NamedTuple):
 
 @compiled
 def _telling_bins(floor: Floats) -> Integers:
-    """Bins that show the gain, which those of a stop band do not. Repeats make up the number."""
+    """Bins that show the gain, which those of a stop band do not. Repeats make up the number.
+
+    There are none if the pass band is narrow: a signal that filled it would pass for a step.
+    """
     live = np.flatnonzero(floor[LEVEL] > _FILLED_IN * floor[NOISE])
-    return live[np.arange(BINS) * len(live) // BINS] if len(live) else live
+    return live[np.arange(BINS) * len(live) // BINS] if 2 * len(live) >= BINS else live[:0]
 
 
 @compiled

@@ -68,7 +68,7 @@ def _are_linked(cells: Floats, one: Box, other: Box) -> bool:
     if rows < -1 or max(lengths) > _MOST_HOPS * min(lengths) > 2 * _MOST_HOPS * rows:
         return False
     if rows <= _SAME_ROWS:
-        return min(lengths) > _SAME_ROWS
+        return min(lengths) >= _SAME_ROWS
     guest, host = (one, other) if lengths[0] < lengths[1] else (other, one)
     span = Box(max(one.first, other.first), min(one.after, other.after), 0, BINS)
     a, b = _profile(cells, guest, span), _profile(cells, host, span)

@@ -1,5 +1,7 @@
 """From an episode's fragments to its regions, without the side effects of the stronger ones."""
 
+import numpy as np
+
 from ..dsp import mean
 from ..measurement.scan import Box
 from .events import FARTHEST_HIDDEN
@@ -24,13 +26,20 @@ def regions_of(view: View, fragments: Fragments) -> list[Area]:
     _look_again(view, fragments)
     is_sure = fragments.table[:, VERDICT] == SURE
     table, powers = fragments.table[is_sure], fragments.powers[is_sure]
-    if not len(table):
-        return []
-    members: dict[int, dict[Box, float]] = {}
-    owners = group(view.cells, table, powers).tolist()
-    for owner, row, level in zip(owners, table.tolist(), powers.tolist(), strict=True):
-        members.setdefault(owner, {})[Box(*row[:VERDICT])] = level
-    areas = sorted(map(_area, members.values()), key=lambda each: -each.peak)
+    boxes = [Box(*row[:VERDICT]) for row in table.tolist()]
+    parts = [{box: level} for box, level in zip(boxes, powers.tolist(), strict=True)]
+    areas = [_area(each) for each in parts]
+    while len(areas) > 1:  # a region's box takes in what lies between its fragments, too
+        table = np.array([a.box if a.box.high <= BINS else a.fragments[0] for a in areas])
+        owners = group(view.cells, table, np.array([area.peak for area in areas])).tolist()
+        members: dict[int, dict[Box, float]] = {}
+        for owner, each in zip(owners, parts, strict=True):
+            members.setdefault(owner, {}).update(each)
+        if len(members) == len(parts):
+            break
+        parts = list(members.values())
+        areas = [_area(each) for each in parts]
+    areas.sort(key=lambda each: -each.peak)
     if view.around.guard_band[0] == 0:  # real samples hold nothing below 0 Hz
         areas = [area for area in areas if area.box.high > BINS // 2 + 1]
     regions = []

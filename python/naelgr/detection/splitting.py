@@ -65,8 +65,8 @@ def bursts_in(view: View, region: Area, regions: list[Area]) -> list[Detection]:
     ]
     early = max((box.first - each.first for each in region.hidden), default=0)
     late = max((each.after - box.after for each in region.hidden), default=0)
-    hides = tuple((rows + _HIDDEN_MARGIN) * ROW * (rows > 2) for rows in (early, late))
-    around = view.around._replace(guard_band=guard_band, blanks=tuple(blanks), hides=hides)
+    early, late = ((rows + _HIDDEN_MARGIN) * ROW * (rows > 2) for rows in (early, late))
+    around = view.around._replace(guard_band=guard_band, blanks=tuple(blanks), hides=(early, late))
     for host in (each.box for each in others if _lies_inside(region, each)):
         around = around._replace(noise=_with_host(view, host.first, host.after))
     # Rows at the edges are only partly filled, so a short burst's energy is spread too thin.

@@ -48,15 +48,18 @@ def max_subarray(values: Floats, threshold: float) -> tuple[int, int]:
 
 
 @compiled
-def find_edges(powers: Floats, cells_a_value: float, doubt: float) -> tuple[int, int]:
+def find_edges(
+    powers: Floats, cells_a_value: float, doubt: float, has_neighbours: bool = False
+) -> tuple[int, int]:
     """Where a burst starts and ends among powers whose noise has unit mean.
 
     Each edge moves outward for as long as that costs under `doubt` nats of likelihood.
     """
     sums = running_sum(powers)
     first, after = 0, powers.size
+    depth = _RAMP_RANGE if has_neighbours else DYNAMIC_RANGE  # whose skirts reach into its band
     for _ in range(_ROUNDS):
-        test = power_test((sums[after] - sums[first]) / (after - first), DYNAMIC_RANGE)
+        test = power_test((sums[after] - sums[first]) / (after - first), depth)
         first, after = max_subarray(powers, test.threshold)
     allowed = doubt / (cells_a_value * test.nats)
     start, end = first, after

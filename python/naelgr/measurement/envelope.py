@@ -92,7 +92,10 @@ def _pulses_in(powers: Floats, cells_a_sample: float) -> Floats:
     for first, after in runs:
         start, end = first, after
         for _ in range(2):
-            half = 0.5 * math.sqrt((sums[end] - sums[start]) / (end - start))
+            ramp = (end - start) // 4
+            half = 0.5 * math.sqrt(
+                (sums[end - ramp] - sums[start + ramp]) / (end - start - 2 * ramp)
+            )
             start, end = max_subarray(amplitudes[first:after], half)
             start, end = first + start, first + end
         level = (sums[end] - sums[start]) / (end - start) - 1

@@ -87,7 +87,7 @@ def _edges(
     powers = power(zoom(spectrum, round(band.center * size), kept, count))
     inside = powers[: max(1, round(length * count / size))]
     first, after = find_edges(
-        inside / np.float32(noise[0] * kept / size), kept / count, _EDGE_DOUBT
+        inside / np.float32(noise[0] * kept / size), kept / count, _EDGE_DOUBT, clear < size / 2
     )
     if band.energy < _CLEAR_ENERGY + _CLEAR_DEVIATIONS * np.sqrt(kept):
         return 0, length

@@ -20,6 +20,7 @@ _EDGE = 24  # samples by which a fit's ends may be out
 _GAIN_SPANS, _SHORTEST_SPAN = 6, 150  # that the gain is followed over: more would take in others
 _A_JUMP = 0.05  # of the power, in the difference between two samples
 _BANDS, _BEYOND_CHANCE = 128, 4.0  # and the nats that a change of gain in one must gain
+_MOST_ERROR = 1.2  # of the gain: a filter takes away, and what is far more is something else
 _MOST_ECHOES = 8
 _AN_ECHO = 0.1  # of what is left: a later copy that explains less is a likeness by chance
 # What is left of a signal at best, as shares of its power: spread over the band by errors in its
@@ -74,9 +75,9 @@ def explained_by(fit: Fit, samples: Samples, tuning: float, is_thorough: bool = 
         linear = _filtered(sent, taps, ends)
     if not is_thorough:
         return Cancelled(linear)
-    linear = _with_echoes(samples, _equalised(samples, linear))
-    products = _products(shift(samples - linear, tuning), shift(linear, tuning))
-    return Cancelled(linear, shift(products, -tuning))
+    products = shift(_products(shift(samples - linear, tuning), shift(linear, tuning)), -tuning)
+    undistorted = samples - products
+    return Cancelled(_with_echoes(undistorted, _equalised(undistorted, linear)), products)
 
 
 def leftover_signal(residual: Samples, taken: list[Cancelled], noise: float) -> Box | None:
@@ -272,6 +273,7 @@ def _equalised(samples: Samples, linear: Samples) -> Samples:
     errors = ((seen - model) * model.conj()).sum(axis=1) / (norms + np.float32(1e-30))
     left = (abs(seen - model) ** 2).sum(axis=1)
     is_real = abs(errors) ** 2 * norms * (size // _BANDS) > _BEYOND_CHANCE * left
+    is_real &= abs(errors) < _MOST_ERROR
     change = model * (errors * is_real / np.float32(size))[:, None]
     return linear + fft(change.ravel(), inverse=True)[: len(linear)]
 

@@ -19,8 +19,9 @@ from .naming import MOST_OF_IT, Named, Namer
 _MOST_SIGNALS = 4  # that overlap in one region
 _BETTER = 0.15  # of a region's energy: the most that several signals may leave, to beat `unknown`
 _REMNANT = 0.02  # of a signal's power, that a real transmitter may depart from its waveform by
-_FEWEST_ROWS = 4  # beyond a signal, that are more than its own ramp
+_TAIL = 0.005  # and that its filters may ring with
 _CELLS = 64  # of a region's length, among which an overlap is sought
+_FEWEST_ROWS = 4  # beyond a signal, that are more than its own ramp
 _OVERLAP = 1.25  # the least by which a second signal raises the power
 _STEADY = 0.35  # variance over squared mean: the most in one pulse's envelope, noise allowed for
 _LABELS, _GUESSES = 3, 3  # that are cancelled for each pair of edges, and followed up in all
@@ -58,13 +59,15 @@ class Peeler:
         found = min(
             answers, key=lambda each: (not _all_explained(each[1]), each[0]), default=_NONE
         )[1]
-        return [
-            each if each is found[0] or each.is_explained else _unnamed(each)
-            for each in found
-            if each is found[0]
-            or each.is_explained
-            or each.pdw.power > _REMNANT * found[0].pdw.power + self._noise / 2
-        ]
+        others = [each for each in found[1:] if not self._is_remnant(each, found[0].pdw)]
+        return found[:1] + [each if each.is_explained else _unnamed(each) for each in others]
+
+    def _is_remnant(self, other: Named, host: Pdw) -> bool:
+        """Whether it is no more than the host's departure from its waveform, or its tail."""
+        pdw = other.pdw
+        if abs(pdw.start - host.end) < _FEWEST_ROWS * ROW and pdw.length < host.length / 2:
+            return pdw.power < _TAIL * host.power
+        return not other.is_explained and pdw.power < _REMNANT * host.power + self._noise / 2
 
     def _guess(self, start: int, end: int) -> tuple[float, Fit] | None:
         """The waveform near these edges that leaves least, and what it leaves."""
@@ -104,8 +107,8 @@ class Peeler:
         if strongest.fit:
             guesses.append((self._left_by(strongest.fit), strongest.fit))
         answers = []
-        for _, guess in sorted(guesses, key=lambda each: each[0])[:_GUESSES]:
-            answers.append(self._peeled(guess))
+        for _, fit in sorted(guesses, key=lambda each: each[0])[:_GUESSES]:
+            answers.append(self._peeled(fit))
             if _all_explained(answers[-1][1]):
                 break
         return self._best(answers)
@@ -120,7 +123,7 @@ class Peeler:
         if box is None or box.after - box.first < _FEWEST_ROWS:
             return []
         other = self._named(left, box)
-        is_remnant = other.pdw.power < _REMNANT / 4 * self._pdw.power
+        is_remnant = other.pdw.power < _TAIL * self._pdw.power
         return [] if is_remnant else [other if other.is_explained else _unnamed(other)]
 
     def _next(self, left: Samples, box: Box) -> _Signal | None:
