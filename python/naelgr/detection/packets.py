@@ -1,5 +1,6 @@
 """Hold the pulses of an on-off keyed packet together, and let a radar's go one by one."""
 
+import bisect
 import math
 
 import numpy as np
@@ -17,6 +18,7 @@ _REGULAR = 0.8  # of the pulses: if so many follow a short cycle, they carry no 
 _LONGEST_CYCLE = 8  # pulses in a stagger
 _ON_THE_GRID = 0.6  # coherence of the widths and the gaps with a unit
 _MOSTLY_ON = 0.6  # of the time: no radar is, so irregular pulses are then one fading signal
+_FEWEST_IF_MOSTLY_ON = 6
 
 
 class Packets:
@@ -48,9 +50,13 @@ class Packets:
         self._chains.append([burst])
 
     def release(self, now: int | None) -> list[Detection]:
-        """The bursts and packets that are whole, if no burst can start before `now`."""
-        self._close(math.inf if now is None else now)
-        done, self._done = self._done, []
+        """What is whole, in the order of its ends, if no more can start before `now`."""
+        until = math.inf if now is None else now
+        self._close(until)
+        until = min([until, *(chain[0].end - 1 for chain in self._chains)])
+        self._done.sort(key=lambda burst: (burst.end, burst.start, burst.center))
+        count = bisect.bisect_right(self._done, until, key=lambda burst: burst.end)
+        done, self._done = self._done[:count], self._done[count:]
         return done
 
     def _close(self, now: float) -> None:
@@ -76,18 +82,20 @@ def _follows(chain: list[Detection], burst: Detection) -> bool:
 
 def is_keyed(chain: list[Detection]) -> bool:
     """Whether the pulses carry data: irregular, but in whole units or with little between them."""
-    if len(chain) < FEWEST_PULSES:
+    if len(chain) < _FEWEST_IF_MOSTLY_ON:
         return False
     starts, ends = np.array([burst[:2] for burst in chain], float).T
     widths, gaps = (ends - starts)[:-1], starts[1:] - ends[:-1]
     shortest, closest = np.sort(widths)[len(widths) // 8], np.sort(gaps)[len(gaps) // 8]
     slack = max(0.4 * min(shortest, closest), 2)
-    for cycle in range(1, _LONGEST_CYCLE + 1):
+    for cycle in range(1, min(_LONGEST_CYCLE, len(widths) // 2) + 1):
         same = abs(widths[cycle:] - widths[:-cycle]) + abs(gaps[cycle:] - gaps[:-cycle]) < 2 * slack
         if same.mean() > _REGULAR:
             return False
     if widths.sum() > _MOSTLY_ON * (ends[-1] - starts[0]):
         return True
+    if len(chain) < FEWEST_PULSES:
+        return False
     units = np.geomspace(0.7, 1.45, 200)[:, None] * max(min(shortest, closest), 1)
     coherences = abs(_turns(widths, units)), abs(_turns(gaps, units)), _turns(widths + gaps, units)
     return bool(np.minimum.reduce(np.real(coherences)).max() > _ON_THE_GRID)

@@ -206,8 +206,8 @@ class Run:
             before, after = start - self._start, end - burst.end
             surroundings = around._replace(
                 tones=self._tones_at(start),
-                before=min(before, around.before),
-                after=min(after, around.after),
+                before=min(before, CONTEXT if follows else around.before),
+                after=min(after, CONTEXT if burst.goes_on else around.after),
                 blanks=tuple((a - late, b - late) for a, b in around.blanks),
             )
             cut_short = burst.cut_short or follows or min(before, after) < _AT_AN_END

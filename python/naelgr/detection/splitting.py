@@ -52,8 +52,8 @@ class _Envelope(NamedTuple):
 def bursts_in(view: View, region: Area, regions: list[Area]) -> list[Detection]:
     """The region as one burst, or as the pulses that it holds."""
     box = region.box
-    start = _edge(view, min(region.fragments, key=lambda each: each.first), rising=True)
-    end = _edge(view, max(region.fragments, key=lambda each: each.after), rising=False)
+    start = min(_edge(view, each, True) for each in region.fragments if each.first <= box.first + 1)
+    end = max(_edge(view, each, False) for each in region.fragments if each.after >= box.after - 1)
     start = min(start, len(view.samples) - 1)
     end = max(end, start + 1)
     others = [each for each in regions if each is not region and _meet(each.box, box)]

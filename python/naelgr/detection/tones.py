@@ -28,6 +28,7 @@ _CLEAR_LINE = 14  # times the noise about it, which noise does not reach in most
 # A tone's cell over the quietest level of its bin. A weaker tone hides nothing, and a stronger
 # one is a train of pulses, which makes lines too but falls silent between them.
 _FAINTEST_TONE, _FAINTEST_DC, _STRONGEST_TONE = 0.3, 0.2, 2
+_BRIEF, _IN_THE_GAPS = 16, 0.5  # samples, and the share of a tone that the quieter such spans hold
 _DC_PART = 10  # at least this part of the stretches must be free of bursts, to show the offset
 _DC_DRIFT = 0.3  # of the offset, that it may move by while it is learned
 _MEDIAN_POWER = 0.6  # of noise, over its mean: a little under ln 2, so that spreads err wide
@@ -75,9 +76,20 @@ def find_tones(samples: Samples, quiet_level: Floats) -> Floats:
         frequency = (peak / (2 * length) + 0.5) % 1 - 0.5
         level = quiet_level[round((frequency + 0.5) * BINS) % BINS]
         cell = 4 * lines[peak] * _TONE_GAIN  # the Hann window halves a tone's amplitude
-        if peak == 0 or _FAINTEST_TONE * level < cell < _STRONGEST_TONE * level:
+        is_plausible = _FAINTEST_TONE * level < cell < _STRONGEST_TONE * level
+        if peak == 0 or (is_plausible and _lasts_through_gaps(segments, frequency)):
             tones.append(_acquire(samples, segments, frequency, level))
     return np.array([tone for tone in tones if tone][:MOST_TONES]).reshape(-1, _COLUMNS)
+
+
+def _lasts_through_gaps(segments: Samples, frequency: float) -> bool:
+    """A coherent train of pulses makes lines of every strength, but none between its pulses."""
+    shares = []
+    for segment in segments:
+        parts = shift(segment, -frequency).reshape(-1, _BRIEF)
+        levels = power(segment).reshape(-1, _BRIEF).sum(axis=1)
+        shares.append(abs(parts[levels <= np.median(levels)].mean()) / (abs(parts.mean()) + 1e-30))
+    return bool(np.median(shares) > _IN_THE_GAPS)
 
 
 def _acquire(samples: Samples, segments: Samples, frequency: float, level: float) -> list[float]:

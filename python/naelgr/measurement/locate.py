@@ -80,14 +80,15 @@ def _edges(
     size = len(spectrum)
     band = measure_band(spectrum, length, noise, guard_band, center)
     # A strong burst can spare SNR for a wider filter, which keeps its edges sharp.
-    clear = size * (guard_band[1] - guard_band[0])
+    low, high = guard_band
+    clear = size * (1 if high - low == 1 else 2 * min(band.center - low, high - band.center))
     affordable = min(band.energy / _EDGE_ENERGY, clear, _SHARPEST)
     kept = min(size, round(max(band.width * size, affordable, _FEWEST_BINS)))
     count = fast_size(min(2 * kept, size))
     powers = power(zoom(spectrum, round(band.center * size), kept, count))
     inside = powers[: max(1, round(length * count / size))]
     first, after = find_edges(
-        inside / np.float32(noise[0] * kept / size), kept / count, _EDGE_DOUBT, clear < size / 2
+        inside / np.float32(noise[0] * kept / size), kept / count, _EDGE_DOUBT, clear < size / 4
     )
     if band.energy < _CLEAR_ENERGY + _CLEAR_DEVIATIONS * np.sqrt(kept):
         return 0, length

@@ -5,11 +5,12 @@ from msgspec.structs import replace
 from ..families.registry import registry
 from ..families.waveform import Fit
 from ..imaging.region import LONGEST_SEARCH, Region
-from ..pdw import Pdw
+from ..pdw import UNKNOWN, Pdw
 from .channels import separate_bands
 from .naming import Named, Namer
 from .peeling import Peeler
 
+_REGROWTH, _SAME_TIME = 0.02, 0.1  # shares of a signal's power and of its length
 _FEWEST_CELLS = 100.0  # in time and frequency, for a region to hold several channels
 
 
@@ -20,6 +21,7 @@ def signals_in(region: Region, whole: Named, namer: Namer) -> list[Pdw]:
         return [whole.pdw]
     is_whole_band = region.context is not None and step == 1 and pdw.length <= LONGEST_SEARCH
     signals = []
+    is_whole_band &= not pdw.cut_short  # no waveform fits a part of itself
     if is_whole_band:
         peeler = Peeler(samples, pdw, namer)
         if whole.fit and whole.is_explained:
@@ -53,7 +55,15 @@ def _channels(region: Region, known: Pdw | None, namer: Namer) -> list[Pdw]:
     elif len(bands) < 2:
         return []
     found = [_rebased(namer.strongest(samples, noise, b).pdw, pdw, first, step) for b in bands]
-    return [known, *found] if known else found
+    found = [known, *found] if known else found
+    top = max(found, key=lambda each: each.power)
+    return [each for each in found if not _is_regrowth(each, top)]
+
+
+def _is_regrowth(pdw: Pdw, host: Pdw) -> bool:
+    """An amplifier spreads a faint, shapeless copy of a signal beside it, for just as long."""
+    same_time = abs(pdw.start - host.start) + abs(pdw.end - host.end) < _SAME_TIME * host.length
+    return same_time and pdw.modulation == UNKNOWN and pdw.power < _REGROWTH * host.power
 
 
 def _rebased(found: Pdw, region: Pdw, first: int, step: float) -> Pdw:

@@ -8,6 +8,9 @@ import numpy as np
 from ..buffer import SlidingBuffer
 from ..detection.tagger import Ended, Tagger
 from ..dsp import Samples, shift
+from ..families.barker import Barker
+from ..families.costas import Costas
+from ..families.cw import Cw
 from ..families.lfm import Lfm
 from ..families.linear import Linear, random_symbols
 from ..families.registry import registry
@@ -23,16 +26,27 @@ from .comms import CommsClassifier
 from .evidence import weigh
 from .sharpening import baseband_of
 
+_CROWD = 118_000  # the offset from which signals have to be separated
+
 
 @functools.cache
 def _samples() -> Samples:
-    """A DC offset, a spur, pulses that lift the whole band, and some barely to be heard."""
-    samples = channel.noise(np.random.default_rng(0), 120_000) + np.complex64(1)
+    """A DC offset, a spur, pulses that lift the whole band, some barely to be heard, and a crowd."""
+    samples = channel.noise(np.random.default_rng(0), 150_000) + np.complex64(1)
     samples += shift(np.ones_like(samples), 0.3)
     samples[20_000:22_000] += 100 * Lfm("LFM", 2000, 100).samples()
     samples[24_000:26_000] += 100 * Lfm("LFM", 2000, 100).samples()
     for start in range(40_000, 110_000, 9000):
         samples[start : start + 1000] += 0.27 * shift(Lfm("LFM", 1000, 100).samples(), -0.2)
+    for start, pulse, center, amplitude in (
+        (_CROWD, Cw("CW", 20), 0.1, 30),
+        (_CROWD + 4000, Costas("Costas", 900, [1, 2, 0], 30), 0.1, 4),
+        (_CROWD + 4400, Barker.of(7, 900), 0.1, 4),
+        (_CROWD + 9000, Lfm("LFM", 1000, 50), 0.2, 10),
+        (_CROWD + 9000, Lfm("LFM", 1000, -50), -0.2, 1),
+        *((_CROWD + 14_000, Cw("CW", 9000), 0.1 + n / 100, 1) for n in range(2)),
+    ):
+        samples[start:][: int(pulse.length)] += amplitude * shift(pulse.samples(), center)
     return samples
 
 
@@ -44,19 +58,19 @@ def warm_up_detection() -> list[Ended]:
 
 
 @functools.cache
-def warm_up_imaging(recipe: ImageRecipe) -> None:
+def warm_up_imaging(recipe: ImageRecipe) -> list[Region]:
     """Ready the imager."""
     history = SlidingBuffer(np.complex64)
     history.extend(len(_samples()))[:] = _samples()
-    for mark in warm_up_detection():
-        Imager(recipe).region(history, mark, mark.offset)
+    return [Imager(recipe).region(history, mark, mark.offset) for mark in warm_up_detection()]
 
 
 def warm_up_classifier(classifier: Classifier) -> None:
-    """Ready the networks and the waveform fit."""
+    """Ready the networks, the waveform fit and the separation of signals."""
     region = region_in_window(_samples()[19_900:22_100], Stream(), classifier.card.image)
     assert region.image is not None
     classifier.runtime.refine(classifier.runtime.propose([region.image]))
+    classifier.label([r for r in warm_up_imaging(classifier.card.image) if r.pdw.end > _CROWD])
     _warm_up_fit()
     if classifier.comms:
         warm_up_comms(classifier.comms)
