@@ -16,13 +16,13 @@ _DYNAMIC_RANGE = 100.0  # between the parts of one signal, which echoes can fade
 _TORN = 4.0  # rows of gap that noise tears in a burst whose cells hold twice the noise
 _SAME_ROWS = 2  # that an edge is spread over
 _TOGETHER = 0.35  # of the overlap that two unrelated signals have: with less, they take turns
-_OPPOSED, _BY_CHANCE = 0.4, 3.2  # the correlation that shows the same, and in deviations
+_OPPOSED, _BY_CHANCE = 0.12, 4.0  # the correlation that shows the same, and in deviations
 _MOST_HOPS = 16  # times its own length, that the rest of a pulse can last beside one hop
 
 
 @compiled
-def group(cells: Floats, fragments: Integers, powers: Floats) -> Integers:
-    """For each fragment, the first that is in its region. They come the strongest first."""
+def group(cells: Floats, fragments: Integers, powers: Floats, by_turns: bool) -> Integers:
+    """For each box, the first that it is linked to: by touching, or `by_turns` as well."""
     count = len(fragments)
     owners = np.arange(count)
     for late in range(count):
@@ -33,7 +33,7 @@ def group(cells: Floats, fragments: Integers, powers: Floats) -> Integers:
             ratio = powers[early] / powers[late]
             if not 1 / _DYNAMIC_RANGE < ratio < _DYNAMIC_RANGE or stands_inside(one, other):
                 continue
-            if owners[early] != owners[late] and _are_linked(cells, one, other):
+            if owners[early] != owners[late] and _are_linked(cells, one, other, by_turns):
                 kept, merged = min(owners[early], owners[late]), max(owners[early], owners[late])
                 owners[owners == merged] = kept
     return owners
@@ -58,14 +58,18 @@ def shared_bins(one: Box, other: Box) -> int:
 
 
 @compiled
-def _are_linked(cells: Floats, one: Box, other: Box) -> bool:
+def _are_linked(cells: Floats, one: Box, other: Box, by_turns: bool) -> bool:
     """Whether they touch, or take turns with no gap."""
     rows = overlap(one.first, one.after, other.first, other.after)
     if shared_bins(one, other) >= -1:
         level = min(_profile(cells, one, one).mean(), _profile(cells, other, other).mean())
         return bool(rows >= -1 - int(_TORN / max(level, 0.1)))
     lengths = one.after - one.first, other.after - other.first
-    if rows < -1 or max(lengths) > _MOST_HOPS * min(lengths) > 2 * _MOST_HOPS * rows:
+    if (
+        not by_turns
+        or rows < -1
+        or max(lengths) > _MOST_HOPS * min(lengths) > 2 * _MOST_HOPS * rows
+    ):
         return False
     if rows <= _SAME_ROWS:
         return min(lengths) >= _SAME_ROWS

@@ -18,6 +18,7 @@ from .grid import BINS, by_bin, by_row
 _GIVE_UP = 9.0  # nats below the best
 _PATH_GIVE_UP = 12.0
 _REACH = 96  # rows on each side of a hit that it is first grown in
+_LOOK_BACK, _CLEARLY_ON = 48, 4.0  # rows, and deviations of their noise
 _PATH_NEEDS = 4.0  # nats that a path must gain to count
 # What a path pays a row, in nats: minus the log of how likely each move is.
 _STAY, _DRIFT, _SLEW, _HOP = 0.25, 1.7, 3.0, 6.0
@@ -133,6 +134,19 @@ def _mark_foreign(
 
 
 @compiled
+def _mark_faint(cells: Floats, own: Box, forward: bool, level: float, free: Floats) -> None:
+    """The same for a neighbour too faint to show in a few rows, by its mean before the end."""
+    first = max(own.after - _LOOK_BACK, 0) if forward else own.first
+    after = own.after if forward else min(own.first + _LOOK_BACK, len(cells))
+    sums, count = by_bin(cells, first, after), 2 * (after - first)
+    busy = 1 + max(_CLEARLY_ON / math.sqrt(count), (level - 1) / 4)
+    for n in range(BINS - 1):
+        if sums[n] + sums[n + 1] > busy * count and not own.low - 3 <= n <= own.high + 1:
+            free[max(0, n - 2) : n + 3] = 0
+    free[own.low : own.high - 1] = 1
+
+
+@compiled
 def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
     """Follow a sweep or a hop out of one end of the box, by the Viterbi algorithm.
 
@@ -146,6 +160,7 @@ def _follow_path(cells: Floats, box: Box, forward: bool) -> tuple[Box, float]:
     # What was already there beside the burst is another burst, and no hop of this one.
     busy, free = max(0.7 * threshold, 2.6), np.ones(BINS - 1, np.float32)
     _mark_foreign(cells, after - 3 if forward else first + 2, busy, box, free, False)
+    _mark_faint(cells, box, forward, level, free)
 
     count = cells.shape[0] - after if forward else first
     scores = np.empty((count + 1, BINS + 3), np.float32)

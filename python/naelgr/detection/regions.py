@@ -29,14 +29,20 @@ def regions_of(view: View, fragments: Fragments) -> list[Area]:
     boxes = [Box(*row[:VERDICT]) for row in table.tolist()]
     parts = [{box: level} for box, level in zip(boxes, powers.tolist(), strict=True)]
     areas = [_area(each) for each in parts]
-    while len(areas) > 1:  # a region's box takes in what lies between its fragments, too
+    # Whole signals come first, since among many fragments some take turns by chance.
+    by_turns = False
+    while len(areas) > 1:
         table = np.array([a.box if a.box.high <= BINS else a.fragments[0] for a in areas])
-        owners = group(view.cells, table, np.array([area.peak for area in areas])).tolist()
+        owners = group(
+            view.cells, table, np.array([area.peak for area in areas]), by_turns
+        ).tolist()
         members: dict[int, dict[Box, float]] = {}
         for owner, each in zip(owners, parts, strict=True):
             members.setdefault(owner, {}).update(each)
         if len(members) == len(parts):
-            break
+            if by_turns:
+                break
+            by_turns = True
         parts = list(members.values())
         areas = [_area(each) for each in parts]
     areas.sort(key=lambda each: -each.peak)

@@ -25,11 +25,12 @@ _GAP_LEVEL, _LONG_GAP_LEVEL = 1 / 20, 1 / 6
 _LONG_GAP = 1.5  # times the longer pulse beside it
 _GAP_OF_WEAKER = 1 / 8  # of the weaker pulse: with more, the gap is that signal going on
 _GAP_EVIDENCE = 30.0  # nats against noise having hidden the weaker pulse for so long
+_SHORTEST_GAP = 5  # independent samples: a filter makes as much of a flip of phase
 _FADES, _BEYOND_FADES = (
     3,
     6.0,
 )  # in a signal with so many fades, a gap is this much longer than they
-_STEADY = 0.3  # variance of a pulse's power over its square: with more, it fades by itself
+_STEADY = 0.07  # variance of a pulse's power over its square: with more, it fades by itself
 _OF_A_FADING = 1 / 8  # of such a signal's length: a shorter gap is left to the spectrogram
 _BESIDE = 32  # samples at least, on each side of a pulse, that show what it stands on
 
@@ -179,7 +180,8 @@ def _is_gap(one: Floats, other: Floats, totals: _Totals, cells_a_sample: float) 
     left = max((above[int(other[FIRST])] - above[int(one[AFTER])]) / silent, 0.0)
     weaker = min(one[LEVEL], other[LEVEL])
     nats = silent * cells_a_sample * (math.sqrt(1 + weaker) - math.sqrt(1 + left)) ** 2
-    if left > _GAP_OF_WEAKER * weaker or nats < _GAP_EVIDENCE:
+    is_brief = dim * cells_a_sample < _SHORTEST_GAP
+    if is_brief or left > _GAP_OF_WEAKER * weaker or nats < _GAP_EVIDENCE:
         return False
     fades = one[_FADE_COUNT] + other[_FADE_COUNT]
     if fades >= _FADES and dim * fades < _BEYOND_FADES * (one[_FADED] + other[_FADED]):

@@ -19,6 +19,7 @@ _VALLEY = 20.0  # times below the weaker peak beside it, unless it reaches the n
 _LEAST_GAP = 0.1  # of the narrower part: a notch, as in the middle of OFDM, is narrower
 _LONGEST = 1 << 15  # samples that are enough to judge dependence by
 _DEPENDENT = 0.3  # correlation between the parts' beat and their own powers
+_TAKING_TURNS, _SPANS = 0.15, 16  # and between their powers, within such parts of the time
 _LINE, _LINE_BINS = 0.9, 2  # the share of a part within so many bins of its peak, in a bare carrier
 
 
@@ -30,11 +31,14 @@ def separate_bands(samples: Samples, noise: float) -> list[Band]:
         return [(-0.5, 0.5)]
     rows = Spectrogram(hann_taper(bins), (len(samples) - bins) / count).rows(samples, count)
     spectrum = rows.mean(axis=0) / np.float32(noise)
-    valleys = _valleys(spectrum, 1 + _CLEAR_PEAK / math.sqrt(count / 2))
+    clear = 1 + _CLEAR_PEAK / math.sqrt(count / 2)
+    valleys = _valleys(spectrum, clear)
     if not len(valleys):
         return [(-0.5, 0.5)]
     middle = samples[max(0, len(samples) - _LONGEST) // 2 :][:_LONGEST]
     transform = np.fft.fftshift(fft(middle, fast_size(len(middle), 2)))
+    is_signal = np.convolve(spectrum > clear, np.ones(3), "same") > 0
+    transform *= is_signal[np.arange(len(transform)) * bins // len(transform)]
     edges = [0, *_cuts(transform, spectrum, valleys.tolist(), 0, bins), bins]
     places = [max(edge - 0.5, 0) / bins - 0.5 for edge in edges[:-1]]
     return list(zip(places, [*places[1:], 0.5], strict=True))
@@ -53,8 +57,7 @@ def _cuts(
     is_part = high - low < len(spectrum)
     if is_part and all(_is_line(spectrum[a:b]) for a, b in itertools.pairwise(edges)):
         return edges[1:-1]
-    scaled = (n * len(transform) // len(spectrum) for n in (low, cut, high))
-    if abs(_dependence(transform, *scaled)) > _DEPENDENT:
+    if _are_one_signal(transform, *(n * len(transform) // len(spectrum) for n in (low, cut, high))):
         return []
     return [
         *_cuts(transform, spectrum, valleys, low, cut),
@@ -70,8 +73,8 @@ def _is_line(spectrum: Floats) -> bool:
     )
 
 
-def _dependence(transform: Samples, low: int, cut: int, high: int) -> float:
-    """In a constant envelope the beat between two parts cancels their own changes of power."""
+def _are_one_signal(transform: Samples, low: int, cut: int, high: int) -> bool:
+    """In a constant envelope two parts take turns, or their beat cancels their changes of power."""
     sides = np.zeros((2, fast_size(2 * (high - low))), np.complex64)
     sides[0, : cut - low], sides[1, cut - low : high - low] = (
         transform[low:cut],
@@ -79,9 +82,18 @@ def _dependence(transform: Samples, low: int, cut: int, high: int) -> float:
     )
     sides /= np.float32(abs(sides).max() + 1e-30)
     one, other = fft(sides, inverse=True)
-    beat, own = (one * other.conj()).real.astype(float), (power(one) + power(other)).astype(float)
-    own -= own.mean()
-    return float((beat * own).sum() / math.sqrt((beat * beat).sum() * (own * own).sum() + 1e-30))
+    beat, powers = (one * other.conj()).real, np.stack([power(one), power(other)])
+    if abs(_correlation(beat, powers.sum(axis=0))) > _DEPENDENT:
+        return True
+    # Only quick changes count: one transmission may well end about when another begins.
+    spans = powers[:, : len(one) // _SPANS * _SPANS].reshape(2, _SPANS, -1)
+    quick = (spans - spans.mean(axis=2, keepdims=True)).reshape(2, -1)
+    return _correlation(*quick) < -_TAKING_TURNS
+
+
+def _correlation(one: Floats, other: Floats) -> float:
+    a, b = (each - each.mean(dtype=float) for each in (one.astype(float), other.astype(float)))
+    return float((a * b).sum() / math.sqrt((a * a).sum() * (b * b).sum() + 1e-300))
 
 
 @compiled
