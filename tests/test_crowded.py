@@ -246,3 +246,10 @@ def test_a_band_that_is_never_quiet_loses_and_repeats_nothing():
         assert sorted(each.start for each in detect(samples, chunk)) == pytest.approx(
             starts, abs=20
         )
+
+
+def test_two_samples_that_are_equal_by_chance_are_no_sign_of_a_coarse_converter():
+    samples = stream(200_000, (100_000, chirp(), 0.1, -5))
+    samples[1000:1003] = 0.5, 4, 0.5
+    (found,) = detect(samples)
+    assert found.surroundings.noise_power == pytest.approx(1, rel=0.05)

@@ -76,9 +76,9 @@ def _are_linked(cells: Floats, one: Box, other: Box, by_turns: bool) -> bool:
     guest, host = (one, other) if lengths[0] < lengths[1] else (other, one)
     span = Box(max(one.first, other.first), min(one.after, other.after), 0, BINS)
     a, b = _profile(cells, guest, span), _profile(cells, host, span)
-    # Were they unrelated, the host would be as strong during the guest as at any time.
-    own = _profile(cells, host, host)
-    if (a * b).sum() * own.sum() < _TOGETHER * a.sum() * (own * own).sum():
+    # Were they unrelated, the host would be as strong during the guest as about it.
+    about = Box(max(span.first - rows, host.first), min(span.after + rows, host.after), 0, BINS)
+    if (a * b).sum() < _TOGETHER * a.sum() * _profile(cells, host, about).mean():
         return True
     # Turns that are shorter than a row only show as one rising when the other falls.
     a, b = a[1:-1] - a[1:-1].mean(), b[1:-1] - b[1:-1].mean()

@@ -16,6 +16,7 @@ _CLEARANCE = 4  # rows from any other fragment, whose splatter would pass for a 
 _MOST_SHARE = 0.35  # of its host's power: the third harmonic of a square wave, through echoes
 _PREDICTED = 0.25  # of its power. Noise in the host's samples, and echoes, hide the rest
 _TAIL = 0.005  # of its power: what a transmitter leaks, or a receiver rings with, a while after
+_HAS_SKIRTS = 2.0  # SNR, below which a signal's side effects are under the noise
 _BESIDE = 2, 8  # bins from a fragment, where only another signal's splatter is above the noise
 _SPLATTERED = 2.0  # times the noise there
 _MOST_BEYOND = 8  # times its host's length: a guest that goes on for longer is clear of it mostly
@@ -58,6 +59,8 @@ def regions_of(view: View, fragments: Fragments) -> list[Area]:
 
 def _clear_of(view: View, host: Area, weaker: list[Area]) -> list[Area]:
     """Those of the weaker areas that the host neither hides nor predicts."""
+    if host.peak < _HAS_SKIRTS * view.around.noise_power:
+        return weaker
     box, rows = host.box, host.box.after - host.box.first
     reach = min(_MOST_BEYOND * rows + _CLEARANCE, FARTHEST_HIDDEN // ROW)
     near = [

@@ -11,6 +11,7 @@ from ..dsp import Floats, Samples, power
 _MOST_ROUNDS, _SETTLED = 40, 0.005  # the level's last step is then far below its own error
 
 _BLIP_LEVEL = 0.35  # steps squared: Gaussian noise of this power has longer tails than any blips
+_COARSE = 0.2  # of the samples repeat the last in noise of about a step; a few do so by chance
 
 _WINDOW_CUTOFF = 3.0  # times the level: keeps 95% of the cells of noise
 _ROLL_OFF = 8  # receivers roll off in this part of the band at each end, which says little
@@ -63,11 +64,13 @@ def quantisation_noise(samples: Samples) -> float:
 
     Noise under one step is a run of one code with lone blips. Its power says little of their size.
     """
-    parts, step = samples.view(np.float32), np.float32(np.inf)
+    parts, step, repeats = samples.view(np.float32), np.float32(np.inf), 0
     for n in range(2, parts.size - 2):
         blip = abs(parts[n] - parts[n - 2])
         step = min(step, blip if blip > 0 and parts[n - 2] == parts[n + 2] else step)
-    return _BLIP_LEVEL * float(step) ** 2 if step < np.inf else 0.0
+        repeats += blip == 0
+    is_coarse = step < np.inf and repeats > _COARSE * parts.size
+    return _BLIP_LEVEL * float(step) ** 2 if is_coarse else 0.0
 
 
 def window_noise(window: Samples, cells: Floats, one_sided: bool = False) -> float:
