@@ -32,7 +32,7 @@ documentation: |-
   Output: their samples, one burst after another. Each starts with a new_burst tag that holds its record, and a packet_len tag.
 
   Samples a Symbol: for bursts with a symbol rate. Others keep their own rate.
-  Fixed Rate: if above 0, the rate of every burst. Use it for FSK and FM.
+  Fixed Rate: if above 0, the rate of every burst. Use it for AM, FM, OFDM and LoRa.
   Unit Power: scale each burst to a power of 1.
   Gap: zeros after each burst, which push its end through the filters downstream.
 

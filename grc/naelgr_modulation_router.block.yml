@@ -54,7 +54,7 @@ documentation: |-
   Input: PDUs from a classifier. Output: the same PDUs.
 
   A route takes the bursts that meet all its conditions.
-  Labels: names separated by spaces or commas; empty takes any. FSK and FM are unknown.
+  Labels: names separated by spaces or commas; empty takes any.
   Least Confidence: from 0 to 1.
   Frequency, Bandwidth and Duration Range: a pair such as (433e6, 434e6) or (5e-3, None). None takes any.
 

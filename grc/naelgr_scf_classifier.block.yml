@@ -25,7 +25,7 @@ templates:
   - set_sample_rate(${sample_rate})
 
 documentation: |-
-  Names 4ASK, BPSK, QPSK, 8PSK, 16QAM, 32QAM, 64QAM and 128QAM, and measures their symbol rate. FSK, OFDM and noise stay unknown.
+  Names 4ASK, BPSK, QPSK, 8PSK, 16QAM, 32QAM, 64QAM, 128QAM, FSK, OOK, OFDM, LoRa, AM and FM, and measures their parameters. Noise and other constellations stay unknown.
 
   Input: PDUs from a NAEL Classifier, or bare PDUs of complex samples with 128 symbols or more.
 

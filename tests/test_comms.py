@@ -4,8 +4,7 @@ import pytest
 from flowgraphs import feed, pdu, run_chain, send, stored
 from gnuradio import blocks, gr, naelgr
 from gnuradio.naelgr.dsp import shift, unit_power
-from gnuradio.naelgr.families.linear import random_symbols
-from gnuradio.naelgr.families.registry import registry
+from gnuradio.naelgr.families.linear import Linear, random_symbols
 from gnuradio.naelgr.simulation import channel
 from gnuradio.naelgr.symbols.shaping import modulated
 from signals import three_pulses
@@ -20,7 +19,7 @@ def fields(messages):
     return [pmt.to_python(pmt.car(each)) for each in messages]
 
 
-@pytest.mark.parametrize("label", tuple(registry().keyed))
+@pytest.mark.parametrize("label", Linear.labels)
 def test_each_constellation_is_named_with_its_rate(label, recognizer, rng):
     result = recognizer.recognize(keyed(label, rng), 1e6)
     assert result.modulation == label
@@ -134,10 +133,11 @@ def ofdm_packet(rng):
     return unit_power(np.convolve(np.concatenate(parts), [1, 0.3j]).astype(np.complex64))
 
 
-def test_short_ofdm_packets_stay_unknown(rng):
+def test_short_ofdm_packets_get_no_other_label(rng):
     packets = [pdu({}, channel.in_noise(ofdm_packet(rng), rng, 25, 0, 0)) for _ in range(100)]
-    assert {each["modulation"] for each in fields(feed(naelgr.scf_classifier(), packets))} == {
-        "unknown"
+    assert {each["modulation"] for each in fields(feed(naelgr.scf_classifier(), packets))} <= {
+        "unknown",
+        "OFDM",
     }
 
 
@@ -145,4 +145,4 @@ def test_short_ofdm_packets_stay_unknown(rng):
 def test_two_level_keying_is_not_4ask(levels, recognizer, rng):
     burst = modulated(rng.choice(levels, 600).astype(np.complex64), 8, None)
     result = recognizer.recognize(channel.in_noise(burst, rng, 20, 100, 100), 1.0)
-    assert result.modulation in ("unknown", "CW")
+    assert result.modulation == "OOK"

@@ -53,7 +53,7 @@ def test_the_always_on_example_runs(compiled):
     assert labels_in(output) == ["LFM"] * 3 and output.count("period=4.000ms") == 3
 
 
-@pytest.mark.parametrize(("name", "label"), [("qpsk", "QPSK"), ("fsk", "unknown")])
+@pytest.mark.parametrize(("name", "label"), [("qpsk", "QPSK"), ("fsk", "FSK"), ("ook", "OOK")])
 def test_packets_among_radar_reach_a_stock_demodulator(compiled, name, label):
     output = output_with_payloads(compiled[f"{name}_among_radar"])
     assert Counter(labels_in(output)) == {label: 6, "LFM": 3, "P4": 3}

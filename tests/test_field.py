@@ -7,7 +7,7 @@ import pytest
 from gnuradio.naelgr.errors import InputError
 from gnuradio.naelgr.evaluation.field import manifest, scoring
 from gnuradio.naelgr.evaluation.statistics import rate, v_measure
-from gnuradio.naelgr.simulation import everyday
+from gnuradio.naelgr.families import fsk, lora, ook
 from gnuradio.naelgr.simulation.field import (
     always_on,
     crowded,
@@ -280,15 +280,15 @@ def test_everyday_signals_are_at_15_db_in_their_own_band(rng, label):
 
 
 def test_modulators_against_their_definitions(rng):
-    keyed = everyday.fsk(np.array([0.5, -0.5]), 16, 1 / 8, 0.5, shaped=False)
+    keyed = fsk.fsk(np.array([0.5, -0.5]), 16, 1 / 8, 0.5, shaped=False)
     assert np.angle(keyed[[7, 15]]) == pytest.approx([np.pi / 2, 0], abs=1e-5)
     bits = np.array([1, 0])
-    assert everyday.manchester(bits).tolist() == [1, 0, 0, 1]
-    assert everyday.pulse_width_coded(bits, 3).tolist() == [1, 1, 1, 0, 1, 0, 0, 0]
-    assert everyday.ook(np.array([0, 1, 0, 1, 0]), 0.5).tolist() == [1, 1, 0, 0, 1, 1]
+    assert ook.manchester(bits).tolist() == [1, 0, 0, 1]
+    assert ook.pulse_width_coded(bits, 3).tolist() == [1, 1, 1, 0, 1, 0, 0, 0]
+    assert ook.ook(np.array([0, 1, 0, 1, 0]), 0.5).tolist() == [1, 1, 0, 0, 1, 1]
     ofdm = traffic.ofdm(rng, 40, 64, 0.5)
     assert likeness(ofdm.samples, round(RATE / ofdm.parameters["subcarrier_spacing"])) > 0.08
-    chips = everyday.lora(np.array([5, 100]), 7, 1.0)
+    chips = lora.lora(np.array([5, 100]), 7, 1.0)
     assert len(chips) == 14.25 * 128
     dechirped = np.fft.fft(chips[-256:].reshape(2, 128) * chips[:128].conj())
     assert abs(dechirped).argmax(axis=1).tolist() == [5, 100]

@@ -16,9 +16,9 @@ NAMED = [
     ("qpsk_rect_usrp.cf32", "QPSK", 1),
     ("bpsk_picsat_9k6.wav", "BPSK", 0.9),
     ("psk8_vdl2_model.wav", "8PSK", 1),
-    ("fsk_urh_homematic.ci16", "unknown", 0.95),
-    ("ofdm_wifi11a.ci16", "unknown", 0.95),
-    ("dmr_call_48k.sigmf-data", "unknown", 0.95),
+    ("fsk_urh_homematic.ci16", "FSK", 0.95),
+    ("ofdm_wifi11a.ci16", "OFDM", 0.95),
+    ("dmr_call_48k.sigmf-data", "FSK", 0.95),
 ]
 
 

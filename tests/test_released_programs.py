@@ -113,9 +113,15 @@ def test_the_always_on_flowgraph(compiled):
     assert labels_in(output_of(compiled["always_on_signal"], "--pieces=3")) == ["LFM"] * 3
 
 
-@pytest.mark.parametrize("name", ["qpsk_among_radar", "fsk_among_radar"])
-def test_a_demodulating_flowgraph(name, compiled):
-    assert output_with_payloads(compiled[name]).count("b'Hello from gr-naelgr'") == 6
+def test_the_qpsk_flowgraph(compiled):
+    assert output_with_payloads(compiled["qpsk_among_radar"]).count("b'Hello from gr-naelgr'") == 6
+
+
+def test_the_fsk_flowgraph_once_its_route_names_fsk():
+    old, upgraded = RELEASED / "examples" / "fsk_among_radar.grc", Path("fsk_among_radar.grc")
+    upgraded.write_text(old.read_text().replace("labels0: unknown", "labels0: FSK"))
+    script = compile_all([upgraded])[upgraded.stem]
+    assert output_with_payloads(script).count("b'Hello from gr-naelgr'") == 6
 
 
 def test_the_central_logger_takes_an_old_receivers_records(compiled):

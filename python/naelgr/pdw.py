@@ -41,6 +41,7 @@ class Label(Struct, frozen=True):
     confidence: float
     parameters: dict[str, Any] = {}
     arn_ran: bool | None = None  # where the radar stage has seen the burst
+    explained: float | None = None  # the share of the energy that its fit did; not in PDUs
 
 
 class Pdw(Struct, frozen=True):

@@ -23,7 +23,7 @@ class burst_to_stream(PduBlock):
     """Plays each PDU's samples, of any length, and drops none.
 
     A burst with a `symbol_rate` comes out at `samples_per_symbol`. A `sample_rate` above 0 is
-    used for all bursts instead, which suits FSK and FM. `normalize` brings each to unit power.
+    used for all bursts instead, which suits AM and FM. `normalize` brings each to unit power.
     `gap` zeros follow each, and push its end through the filters downstream.
     """
 

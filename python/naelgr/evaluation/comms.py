@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.random import Generator
 
 from ..dsp import Floats, Samples
 from ..families.linear import Linear, constellation
 from ..networks.loading import load_scfnets
 from ..networks.model_file import ModelPath
+from ..pdw import UNKNOWN
 from ..recognition.classifier import Classifier
 from ..recognition.comms import network_input
 from ..symbols.likelihood import Observed
@@ -22,13 +24,21 @@ ABLATION_SNRS = (-10, -5, 0, 5, 10, 20)
 ABLATION_OFFSETS = (0, 1e-4, 3e-4, 1e-3, 1e-2)  # cycles a symbol, at 10 dB
 _NETWORKS = {"iq": "IQ alone", "constellation": "Constellation alone", "fused": "Fused"}
 _RATE_TOLERANCE = 0.005
+
+
+def _named_or_unknown(kind: str, index: int, rng: Generator) -> trials.Trial:
+    """Many of these bursts are too short to prove their family."""
+    return trials.foreign(kind, index, rng)._replace(answers=(kind, UNKNOWN))
+
+
 _PROTOCOLS: dict[str, trials.Protocol] = {
     **{f"Es/N0 of {snr_db} dB": partial(trials.comms, snr_db) for snr_db in (20, 10, 5, 0)},
     "Whole range, with drift, 25 dB": trials.varied_comms,
     **{
-        f"{kind} stays unknown, 5 dB": partial(trials.foreign, kind)
-        for kind in ("FSK", "OFDM", "noise")
+        f"{kind} gets no other label, 5 dB": partial(_named_or_unknown, kind)
+        for kind in ("FSK", "OFDM")
     },
+    "noise stays unknown, 5 dB": partial(trials.foreign, "noise"),
 }
 
 

@@ -10,6 +10,8 @@ from numpy.random import Generator
 from ..chance import log_uniform
 from ..dsp import Floats, Samples, phasor, unit_power
 from ..fitting.frame import Match
+from ..pdw import UNKNOWN
+from ..symbols.excerpt import Excerpt
 from ..symbols.keying import find_keying
 from ..symbols.likelihood import Constellation, fill_tables
 from ..symbols.shaping import shaped
@@ -17,6 +19,13 @@ from ..units import BAUD
 from .waveform import Fit, KeyedFit, KeyedWaveform
 
 _ROLL_OFFS = 0.2, 0.5
+# Constellations with no label, which must not be taken for their nearest neighbours that have.
+_ON_OFF = "2ASK"  # which has a family of its own
+_RELATIVES = _ON_OFF, "8ASK", "4PAM", "16PSK", "16APSK", "256QAM"
+_RARER = 2.0  # nats: where the symbols cannot tell, the label stands, at under 90%
+_NATS_A_CLARITY = 4.0  # what a true clock's line is worth, for each time it exceeds the noise
+_SEEN = 10.0  # nats: the least, since symbols are recovered only where a clock shows
+_APSK_RADII = 2.75  # the outer ring over the inner, as in DVB-S2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +42,7 @@ class Linear(KeyedWaveform):
 
     labels = ("4ASK", "BPSK", "QPSK", "8PSK", "16QAM", "32QAM", "64QAM", "128QAM")
     units = {"symbol_rate": BAUD}
-    with_carrier = ("4ASK",)
+    rivals_radar = ("4ASK",)
     adjustable = ("symbol_rate", "delay")
 
     @classmethod
@@ -58,22 +67,33 @@ class Linear(KeyedWaveform):
         return cls.of(label, symbols, each, rng.uniform(*_ROLL_OFFS), rng.random())
 
     @classmethod
-    def fit(cls, samples: Samples, noise_density: float | None) -> KeyedFit | None:
+    def explain(cls, excerpt: Excerpt) -> KeyedFit | None:
         """The waveform spans the symbols that were studied: the middle of a long burst."""
-        keying = find_keying(samples, [*map(constellation, cls.labels)], noise_density)
-        if keying is None:
+        candidates = [*map(constellation, cls.labels + _RELATIVES)]
+        keying = find_keying(excerpt.samples, candidates, excerpt.noise_density)
+        if keying is None or max(keying.evidence, key=keying.evidence.__getitem__) == _ON_OFF:
             return None
-        label, symbols = max(keying.evidence, key=keying.evidence.__getitem__), keying.symbols
-        aligned, count = keying.aligned, len(symbols.values)
-        start, length = symbols.first + 0.5 - 0.5 / symbols.rate, count / symbols.rate
-        energy = count * 10 ** (keying.best.snr_db / 10)
-        match = Match(energy, keying.best.evidence, start, length, keying.center)
-        waveform = cls(label, length, aligned, count, symbols.roll_off, 0.5)
-        return KeyedFit(Fit(waveform, match), keying.evidence, aligned)
+        symbols, count = keying.symbols, len(keying.aligned)
+        gains = {name: keying.evidence.get(name, -math.inf) for name in cls.labels}
+        label = max(gains, key=gains.__getitem__)
+        gains[UNKNOWN] = max(keying.evidence.get(name, -math.inf) for name in _RELATIVES) - _RARER
+        best = max(gains.values())
+        # A clock that hardly shows is no proof of the band's edges.
+        clock = min(keying.clock_gain * len(symbols.values), _NATS_A_CLARITY * symbols.clarity)
+        covered = len(excerpt) * excerpt.step * symbols.rate / len(symbols.values)
+        top = excerpt.evidence(excerpt.gaussian_cost - max(best + clock, _SEEN) * covered)
+        evidence = {name: top + each - best for name, each in gains.items()}
+        start, length = (
+            symbols.first + 0.5 + (keying.skipped - 0.5) / symbols.rate,
+            count / symbols.rate,
+        )
+        match = Match(count * keying.snr, top, start, length, keying.center)
+        waveform = cls(label, length, keying.aligned, count, symbols.roll_off, 0.5)
+        return KeyedFit(Fit(waveform, match), evidence, keying.aligned)
 
     @classmethod
     def prepare(cls) -> None:
-        for label in cls.labels:
+        for label in cls.labels + _RELATIVES:
             fill_tables(constellation(label))
 
     def synthesize(self, u: Floats) -> Samples:
@@ -89,9 +109,15 @@ class Linear(KeyedWaveform):
 @functools.cache
 def constellation(label: str) -> Constellation:
     """4ASK has the levels 0 to 3. 32QAM and 128QAM are crosses."""
+    if label == "16APSK":
+        rings = [phasor(2 * np.pi * (np.arange(count) + 0.5) / count) for count in (4, 12)]
+        return Constellation(label, unit_power(np.r_[rings[0], _APSK_RADII * rings[1]]), 4)
     count = {"BPSK": 2, "QPSK": 4}.get(label) or int(label[:-3])
     if label.endswith("ASK"):
         return Constellation(label, unit_power(np.arange(count).astype(np.complex64)), 1)
+    if label.endswith("PAM"):
+        levels = np.arange(1 - count, count, 2).astype(np.complex64)
+        return Constellation(label, unit_power(levels), 2)
     if label.endswith("PSK"):
         return Constellation(label, phasor(2 * np.pi * np.arange(count) / count), count)
     side = {32: 6, 128: 12}.get(count, math.isqrt(count))

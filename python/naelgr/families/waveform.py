@@ -13,6 +13,7 @@ from ..chance import log_uniform
 from ..dsp import Floats, Samples, phasor
 from ..fitting.frame import Frame, Match
 from ..fitting.patterns import LinePatterns
+from ..symbols.excerpt import FEWEST_CELLS, Excerpt
 from ..units import Unit
 
 SHORTEST = 64  # samples in a pulse that is drawn
@@ -133,26 +134,56 @@ class RadarWaveform(Waveform):
 
 
 class KeyedFit(NamedTuple):
-    """A keyed burst's best waveform, each label's log likelihood, and the symbols as received."""
+    """A keyed burst's best waveform, and the evidence for each label of its family.
+
+    `unknown` may be among them, for the family's relatives that have no label.
+    """
 
     fit: Fit
     evidence: dict[str, float]
-    symbols: Samples
+    symbols: Samples | None = None  # as received, where they are a constellation's
+
+    @classmethod
+    def of(
+        cls, waveform: Waveform, excerpt: Excerpt, cost: float, carrier: float, first: float = 0.0
+    ) -> "KeyedFit":
+        """From the excerpt's code length. `carrier` and `first` are counted in its cells."""
+        evidence, energy = excerpt.evidence(cost), len(excerpt) * max(1 / excerpt.noise - 1, 0)
+        center = excerpt.center + carrier / excerpt.step
+        match = Match(
+            energy, evidence, excerpt.start + first * excerpt.step + 0.5, waveform.length, center
+        )
+        return cls(Fit(waveform, match), {waveform.label: evidence})
 
 
 class KeyedWaveform(Waveform):
-    """A burst that carries data, which the communications stage names."""
+    """A burst that carries data or a programme, which the communications stage names.
 
-    with_carrier: ClassVar[tuple[str, ...]] = ()  # the labels that can pass for CW
+    Every family's evidence is for the same `Excerpt`, so they can be compared.
+    """
+
+    # The labels that may overrule a radar's. PSK may not, since a phase code is PSK too.
+    rivals_radar: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    def fit(cls, samples: Samples, noise_density: float | None) -> KeyedFit | None:
+        """Nothing unless the samples are of this family."""
+        excerpt = Excerpt(samples, noise_density)
+        return cls.explain(excerpt) if len(excerpt) >= FEWEST_CELLS else None
 
     @classmethod
     @abstractmethod
-    def fit(cls, samples: Samples, noise_density: float | None) -> KeyedFit | None:
-        """Nothing unless the samples are of this family."""
+    def explain(cls, excerpt: Excerpt) -> KeyedFit | None:
+        """As `fit`, for an excerpt that the families share. Cheap screens come first."""
 
     @classmethod
     def prepare(cls) -> None:
         """Work out ahead of time whatever a first fit would have to."""
+
+
+def nearest(samples: Samples, u: Floats) -> Samples:
+    """A modulator's samples at times `u`, which run from 0 to 1 over them."""
+    return samples.take((u * len(samples)).astype(np.intp), mode="clip")
 
 
 def paper_length(rng: Generator) -> int:

@@ -1,4 +1,4 @@
-"""Name the keyed signals among those that are not radar: SCFNet beside a likelihood test."""
+"""Name the signals that are not radar: each keyed family's evidence, and SCFNet beside it."""
 
 from collections.abc import Sequence
 
@@ -14,9 +14,14 @@ from ..networks.layout import SCF_SYMBOLS
 from ..networks.model_file import ModelPath, read_scf_card
 from ..networks.runtime import open_scf_runtime
 from ..pdw import UNKNOWN, Label, Pdw
+from ..symbols.excerpt import FEWEST_CELLS, Excerpt
 
 _NETWORK_WEIGHT = 0.3  # it sees the same symbols as the likelihood test
 _MODEL_ERROR = 1 / 4000  # a symbol: no real burst follows its constellation's density exactly
+_FOREIGN = 3.0  # nats for a Gaussian signal, which stands for all that no family describes
+_OVER_RADAR = 60.0  # nats: a radar pulse with echoes is not Gaussian either
+_WELL_EXPLAINED = 0.75  # of a burst's energy: a radar label that explains so much stands
+_CLEAR = 3.0  # SNR in its own band, under which no keyed family could overrule a radar's fit
 _MERE_GUESS = 0.5  # a radar label with less confidence than this does not stand in the way
 
 
@@ -27,8 +32,15 @@ def network_input(symbols: Samples) -> Floats:
 
 
 def is_unnamed(pdw: Pdw) -> bool:
-    """Whether the radar stage left the burst open. What it calls CW may be the carrier of ASK."""
-    return pdw.modulation == CW or _is_open(pdw.label)
+    """Whether the radar stage left the burst open, or its label is open to challenge.
+
+    What it calls CW may be the carrier of AM or ASK. A fit that leaves much of a clear burst
+    unexplained may be to a part of FSK or LoRa.
+    """
+    if pdw.label is None or pdw.modulation == CW or _is_open(pdw.label):
+        return True
+    is_clear = pdw.snr >= _CLEAR * pdw.bandwidth
+    return is_clear and (pdw.label.explained or 1.0) < _WELL_EXPLAINED
 
 
 def _is_open(label: Label | None) -> bool:
@@ -50,26 +62,51 @@ class CommsClassifier:
         """The same for one region."""
         pdw, step = region.pdw, region.pdw.decimation
         samples = region.samples[pdw.lead_in :][: round(pdw.length / step) or None]
-        families = dict.fromkeys(registry().keyed.values())
-        fits = (family.fit(samples, pdw.noise_density / step or None) for family in families)
-        best = max(filter(None, fits), key=lambda each: each.fit.match.evidence, default=None)
-        if best is None:
+        is_open = _is_open(pdw.label)
+        needed = _FOREIGN if is_open or pdw.modulation == CW else _OVER_RADAR
+        found = _explain(Excerpt(samples, pdw.noise_density / step or None), needed)
+        if found is None:
             return [pdw]
-        shares, (waveform, match) = self._shares(best), best.fit
-        name = max(shares, key=shares.__getitem__)
-        if not (_is_open(pdw.label) or name in registry().keyed[name].with_carrier):
+        best, shares = found
+        if best.symbols is not None and self.card.classes[0] in best.evidence:
+            shares = self._with_network(shares, best.symbols)
+        name, (waveform, match) = max(shares, key=shares.__getitem__), best.fit
+        arn_ran = pdw.label.arn_ran if pdw.label else None
+        if name == UNKNOWN:
+            is_refuted = pdw.modulation == CW and UNKNOWN in best.evidence
+            return [
+                replace(pdw, label=Label(name, shares[name], {}, arn_ran)) if is_refuted else pdw
+            ]
+        if not (is_open or name in registry().keyed[name].rivals_radar):
             return [pdw]
         parameters = registry().scaled(waveform.parameters, 1 / step)
-        label = Label(name, shares[name], parameters, pdw.label.arn_ran if pdw.label else None)
+        label = Label(name, shares[name], parameters, arn_ran)
         moved = 0.0 if pdw.is_piece else match.carrier / step
         return [replace(pdw, label=label, center=pdw.center + moved)]
 
-    def _shares(self, best: KeyedFit) -> dict[str, float]:
-        """The probability of each label. SCFNet has its say where the family is its own."""
-        is_trained = self.card.classes[0] in best.fit.waveform.labels
-        labels = self.card.classes if is_trained else best.fit.waveform.labels
-        odds = np.array([best.evidence.get(label, -np.inf) for label in labels])
-        odds /= 1 + _MODEL_ERROR * len(best.symbols)
-        if is_trained:
-            odds += _NETWORK_WEIGHT * self.network(network_input(best.symbols))
-        return dict(zip(labels, softmax(odds).tolist(), strict=True))
+    def _with_network(self, shares: dict[str, float], symbols: Samples) -> dict[str, float]:
+        """SCFNet has its say on how its own classes divide their share."""
+        own = np.array([shares[label] for label in self.card.classes])
+        odds = np.log(own + 1e-300) + _NETWORK_WEIGHT * self.network(network_input(symbols))
+        divided = (softmax(odds) * own.sum()).tolist()
+        return shares | dict(zip(self.card.classes, divided, strict=True))
+
+
+def _explain(excerpt: Excerpt, needed: float) -> tuple[KeyedFit, dict[str, float]] | None:
+    """The best family's fit, and the probability of each label.
+
+    A label has to beat a Gaussian signal of the same spectrum by the `needed` nats.
+    """
+    families = dict.fromkeys(registry().keyed.values()) if len(excerpt) >= FEWEST_CELLS else {}
+    fits = [fit for family in families if (fit := family.explain(excerpt))]
+    if not fits:
+        return None
+    best = max(fits, key=lambda each: each.fit.match.evidence)
+    evidence = {UNKNOWN: excerpt.evidence(excerpt.gaussian_cost) + needed}
+    for fit in fits:
+        evidence |= {
+            name: max(each, evidence.get(name, each)) for name, each in fit.evidence.items()
+        }
+    count = len(excerpt if best.symbols is None else best.symbols)
+    shares = softmax(np.array([*evidence.values()]) / (1 + _MODEL_ERROR * count))
+    return best, dict(zip(evidence, shares.tolist(), strict=True))

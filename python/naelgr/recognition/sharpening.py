@@ -47,7 +47,9 @@ def labelled(pdw: Pdw, baseband: Baseband, verdict: Verdict, arn_ran: bool) -> P
     parameters = fit.waveform.parameters if fit else {}
     if verdict.period:
         parameters["period"] = verdict.period
-    pdw = replace(pdw, label=Label(verdict.label, verdict.confidence, parameters, arn_ran))
+    explained = fit.match.energy / verdict.energy if fit else None
+    label = Label(verdict.label, verdict.confidence, parameters, arn_ran, explained)
+    pdw = replace(pdw, label=label)
     if fit is None or verdict.period or verdict.confidence < _SURE or pdw.is_piece:
         return pdw
     pdw = replace(pdw, center=pdw.center + fit.match.carrier)

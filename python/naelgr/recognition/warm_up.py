@@ -23,6 +23,8 @@ from .comms import CommsClassifier
 from .evidence import weigh
 from .sharpening import baseband_of
 
+_KEYED_LENGTH = 8000  # samples, in which every keyed family shows
+
 
 @functools.cache
 def _samples() -> Samples:
@@ -76,10 +78,13 @@ def _warm_up_fit() -> None:
 
 
 def warm_up_comms(classifier: CommsClassifier) -> None:
-    """Ready symbol recovery, the likelihood test and SCFNet."""
+    """Ready every keyed family, the equaliser and SCFNet."""
     rng = np.random.default_rng(0)
-    burst = Linear.of("QPSK", random_symbols("QPSK", rng, 600), 4, 0.3).samples()
-    samples = channel.in_noise(burst, rng, 10, 0, 0)
-    classifier.signals_in(Region(Pdw(Stream(), decimation=1), samples))
-    for family in set(registry().keyed.values()):
+    for family in dict.fromkeys(registry().keyed.values()):
         family.prepare()
+        waveform = family.draw(family.labels[0], rng, _KEYED_LENGTH)
+        family.fit(channel.in_noise(waveform.samples(), rng, 20, 0, 0), 0.01)
+    for count in (200, 600):  # through the equaliser, and as received
+        burst = Linear.of("QPSK", random_symbols("QPSK", rng, count), 4, 0.3).samples()
+        samples = channel.in_noise(burst, rng, 10, 0, 0)
+        classifier.signals_in(Region(Pdw(Stream(), decimation=1), samples))

@@ -7,9 +7,12 @@ from numpy.random import Generator
 
 from ..chance import pick
 from ..dsp import Samples, phasor, unit_power
+from ..families.fm import fm
+from ..families.fsk import fsk, tone_levels
+from ..families.ofdm import ofdm, square_symbols
 from ..fourier import fast_size
 from ..symbols.shaping import modulated
-from .everyday import band_noise, fm, fsk, ofdm, square_symbols, tone_levels
+from .everyday import band_noise
 
 FOREIGN_KINDS = ("noise", "FSK", "FM", "OFDM", "PSK", "QAM")
 

@@ -1,1 +1,1 @@
-"""Recover the symbols of a PSK, QAM or ASK burst blindly, and test each constellation."""
+"""Blind estimators for signals that carry data, and the likelihoods that compare them."""

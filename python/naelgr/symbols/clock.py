@@ -9,12 +9,14 @@ from ..compiling import compiled
 from ..dsp import Floats, Samples, power, running_sum, vertex
 from ..fourier import fast_size, fft, zoom
 from .shaping import root_raised_cosine
-from .spectrum import Occupancy, occupancy
+from .spectrum import Occupancy, by_its_edges, middle, occupancy
 
 FEWEST_SYMBOLS = 48
 _MOST_SYMBOLS = 2048  # more would add little, and a real clock drifts over them
 _MOST_SAMPLES = 1 << 19
 _FIRST_LOOK, _PLAIN_WIDTH = 1 << 15, 200  # samples, and the bins that a band needs in them
+_MANY_SYMBOLS = 900
+_CARRIER, _LINE_BINS = 0.2, 4  # of the power, within so many bins of one line
 _CLEAR_CLOCK = 9.5  # times the level around its spectral line
 _FLAT, _RECTANGULAR = -1.0, -2.0  # filters, in place of a roll-off
 # Each with how much tighter it must make the symbols, against chance, to be preferred.
@@ -36,55 +38,68 @@ class Symbols(NamedTuple):
 
 class _Sampled(NamedTuple):
     scatter: float  # of the symbols' power
-    values: Samples
-    between: Samples
-    first: float  # in symbols
+    instants: Floats  # in symbols
 
 
 def recover_symbols(samples: Samples, noise_density: float | None = None) -> Symbols | None:
     """The symbols of a linearly modulated burst; nothing if it shows no symbol clock."""
-    whole, samples = len(samples), _middle(samples, _MOST_SAMPLES)
+    whole, samples = len(samples), middle(samples, _MOST_SAMPLES)
     if len(samples) < 2 * FEWEST_SYMBOLS:
         return None
-    excerpt = _middle(samples, _FIRST_LOOK)
+    excerpt = middle(samples, _FIRST_LOOK)
     band = occupancy(excerpt, noise_density)
     if len(excerpt) < len(samples) and not (band and band.width > _PLAIN_WIDTH):
         excerpt, band = samples, occupancy(samples, noise_density)
     if band and (len(excerpt) < len(samples) or band.width > 1.25 * _MOST_SYMBOLS):
-        excerpt = _middle(samples, round(len(excerpt) * _MOST_SYMBOLS / band.width))
+        excerpt = middle(samples, round(len(excerpt) * _MOST_SYMBOLS / band.width))
         band = occupancy(excerpt, noise_density)
     if not band:
         return None
     samples = excerpt
     size = len(band.spectrum)
-    count = fast_size(4.5 * band.width)
-    center = round(band.center)
-    spectrum = fft(zoom(band.spectrum, center, count, count))
-    frequency = np.fft.fftfreq(count, 1 / count).astype(np.float32)
-    clarity, rate = max(_clock_line(spectrum, frequency, band, *search) for search in _SEARCHES)
+    # Among many symbols, patterns in the data average out.
+    bands = filter(None, (band, by_its_edges(band) if band.width < _MANY_SYMBOLS else None))
+    clarity, rate, center, spectrum, frequency = max(
+        map(_clock_in, bands), key=lambda each: each[0]
+    )
     if clarity < _CLEAR_CLOCK or rate * len(samples) / size < FEWEST_SYMBOLS:
         return None
 
-    span = len(samples) / size
-    chance = 1 / math.sqrt(span * rate)
-    sampled = {shape: _sampled(spectrum, frequency / rate, shape, rate, span) for shape in _FILTERS}
-    shape = min(sampled, key=lambda each: sampled[each].scatter + _FILTERS[each] * chance)
-    _, values, between, first = sampled[shape]
+    # A carrier says nothing of the pulse or the timing, and would drown what does.
+    powers, modulation = power(spectrum), spectrum.copy()
+    line = np.arange(-_LINE_BINS, _LINE_BINS + 1) + powers.argmax()
+    carrier_share = float(powers.take(line, mode="wrap").sum() / powers.sum())
+    if carrier_share > _CARRIER:
+        modulation.put(line, 0, mode="wrap")
+    period, count = len(spectrum) / rate, int(len(samples) / size * rate)
+    sampled = {
+        shape: _at_the_clock(_matched(modulation, frequency / rate, shape), period, count)
+        for shape in _FILTERS
+    }
+    shape = min(sampled, key=lambda each: sampled[each].scatter + _FILTERS[each] / math.sqrt(count))
+    instants = sampled[shape].instants
+    filtered = _matched(spectrum, frequency / rate, shape)
+    values, between = (_taken(filtered, (instants + late) * period) for late in (0, 0.5))
     gain = np.float32(1 / math.sqrt(power(values).mean() + 1e-30))
     carrier_share = (
         float(power(fft(values * gain, fast_size(3 * len(values)))).max()) / len(values) ** 2
     )
     noise_share = (
-        band.noise / (band.noise + band.level) * (1 - carrier_share * (carrier_share > 0.2))
+        band.noise / (band.noise + band.level) * (1 - carrier_share * (carrier_share > _CARRIER))
     )
-    first = (whole - len(samples)) // 2 + first * size / rate
+    first = (whole - len(samples)) // 2 + instants[0] * size / rate
     roll_off = {_RECTANGULAR: None, _FLAT: next(iter(_FILTERS))}.get(shape, shape)
     measured = rate / size, center / size, noise_share, clarity, first, roll_off
     return Symbols(values * gain, between * gain, *measured)
 
 
-def _middle(samples: Samples, count: int) -> Samples:
-    return samples[max(0, len(samples) - count) // 2 :][:count]
+def _clock_in(band: Occupancy) -> tuple[float, float, int, Samples, Floats]:
+    """The clock's clarity and rate, and the band's centre, spectrum and frequencies, in bins."""
+    count, center = fast_size(4.5 * band.width), round(band.center)
+    spectrum = fft(zoom(band.spectrum, center, count, count))
+    frequency = np.fft.fftfreq(count, 1 / count).astype(np.float32)
+    clarity, rate = max(_clock_line(spectrum, frequency, band, *search) for search in _SEARCHES)
+    return clarity, rate, center, spectrum, frequency
 
 
 # The band's edges are alike but for the timing. Each search is the width of the part compared, and
@@ -108,7 +123,7 @@ def _clock_line(
     )
     beat = edges[0] * edges[1].conj()
     lines = power(fft(beat / np.float32(abs(beat).mean() + 1e-30), 4 * len(beat)))
-    clarity, place = _clearest(
+    clarity, place = clearest_line(
         lines,
         int(4 * lowest * band.width),
         int(4 * highest * band.width),
@@ -118,7 +133,8 @@ def _clock_line(
 
 
 @compiled
-def _clearest(lines: Floats, first: int, last: int, reach: int) -> tuple[float, float]:
+def clearest_line(lines: Floats, first: int, last: int, reach: int) -> tuple[float, float]:
+    """The peak that stands highest over the `reach` bins on each side: how high, and where."""
     sums, clarity, place = running_sum(lines), 0.0, float(first)
     for n in range(max(first, 8), min(last, lines.size - 8)):
         before, line, after = lines[n - 1], lines[n], lines[n + 1]
@@ -131,20 +147,15 @@ def _clearest(lines: Floats, first: int, last: int, reach: int) -> tuple[float, 
     return clarity, place
 
 
-def _sampled(
-    spectrum: Samples, relative: Floats, shape: float, rate: float, span: float
-) -> _Sampled:
-    """The symbols through one filter."""
+def _matched(spectrum: Samples, relative: Floats, shape: float) -> Samples:
+    """The samples through one filter."""
     if shape == _RECTANGULAR:
         response = np.sinc(relative)
     elif shape == _FLAT:  # for a transmitter that does all the shaping
         response = root_raised_cosine(relative / 1.5, 0.15)
     else:
         response = root_raised_cosine(relative, shape)
-    filtered = fft(spectrum * response.astype(np.float32), inverse=True)
-    return _at_the_clock(
-        filtered / np.float32(len(filtered)), len(filtered) / rate, int(span * rate)
-    )
+    return fft(spectrum * response.astype(np.float32), inverse=True) / np.float32(len(spectrum))
 
 
 @compiled
@@ -160,17 +171,21 @@ def _at_the_clock(filtered: Samples, period: float, count: int) -> _Sampled:
             filtered[n].real ** 2 + filtered[n].imag ** 2 - mean
         ) * turn
         turn *= step
-    middle = -np.angle(halves[0] + halves[1]) / (2 * np.pi)
+    delay = -np.angle(halves[0] + halves[1]) / (2 * np.pi)
     drift = -np.angle(halves[1] * halves[0].conjugate()) / np.pi
 
-    taken = np.empty((2, count - 4), np.complex64)
-    for n in range(count - 4):
-        instant = n + 2 + middle + drift * ((n + 2) / count - 0.5)
-        for half in range(2):
-            taken[half, n] = _cubic(filtered, (instant + half / 2) * period)
-    powers = power(taken[0])
-    scatter = float((powers * powers).mean() / (powers.mean() ** 2 + 1e-30))
-    return _Sampled(scatter, taken[0], taken[1], 2 + middle - drift / 2)
+    symbols = np.arange(2, count - 2)
+    instants = symbols + delay + drift * (symbols / count - 0.5)
+    powers = power(_taken(filtered, instants * period))
+    return _Sampled(float((powers * powers).mean() / (powers.mean() ** 2 + 1e-30)), instants)
+
+
+@compiled
+def _taken(samples: Samples, places: Floats) -> Samples:
+    taken = np.empty(places.size, np.complex64)
+    for n in range(places.size):
+        taken[n] = _cubic(samples, places[n])
+    return taken
 
 
 @compiled

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Samples, phasor, power
+from ..dsp import Samples, decibels, phasor, power, unit_power
 from ..fourier import fast_size, fft
 from .clock import Symbols, recover_symbols
+from .coding import WHITE_COST, complex_cost
+from .equaliser import MOST_SYMBOLS, Equaliser
 from .likelihood import Constellation, Lock, Observed
+from .spectrum import middle
 
 # Nats, and nats a symbol, by which a class's radii may trail before it is left out.
 _TRAILING, _NO_CHANCE = 15.0, 0.04
@@ -19,24 +22,26 @@ _NO_STRUCTURE = 8.0  # nats by which a plain ring or plain noise must win
 # OFDM's pilots and preamble can pass for a clock and a carrier. But then the symbols scatter more
 # than the noise explains, or echo themselves, and a constellation has to win plainly.
 _UNEXPLAINED_DB, _PLAIN_STRUCTURE = 8.0, 25.0
+_CAN_EQUALISE_DB = 11.0  # Es/N0 under which decisions mislead, and noise hides an echo
+_CLEAN_DB, _DISTORTED_DB = 22.0, 2.0  # symbols so far under that, or the spectrum's SNR, have ISI
 
 
 class Keying(NamedTuple):
-    """A linearly keyed burst."""
+    """A linearly keyed burst. Evidence is in nats over Gaussian symbols."""
 
     symbols: Symbols
     evidence: dict[str, float]
-    best: Lock
+    snr: float
+    center: float  # the carrier, in cycles a sample
+    aligned: Samples  # the symbols that were studied, with carrier and echoes taken out
+    skipped: int = 0  # before those
 
     @property
-    def aligned(self) -> Samples:
-        """The symbols with the likeliest carrier taken out."""
-        return self.symbols.values * phasor(-2 * np.pi * self.best.phases)
-
-    @property
-    def center(self) -> float:
-        """The carrier, in cycles a sample."""
-        return self.symbols.center + self.best.is_locked * self.best.frequency * self.symbols.rate
+    def clock_gain(self) -> float:
+        """Nats a symbol by which a Gaussian signal pays twice for the band's two edges."""
+        mirrored = np.sin(np.linspace(0, np.pi / 2, 16)) ** 2 / 4
+        overlap = self.symbols.roll_off or 0.5
+        return overlap * float(np.log1p(self.snr**2 / (1 + self.snr) * mirrored).mean())
 
 
 def find_keying(
@@ -47,6 +52,19 @@ def find_keying(
     if symbols is None:
         return None
     observed = Observed(symbols.values, symbols.noise_share)
+    found = _as_received(symbols, observed, constellations)
+    expected = min(observed.snr_db, _CLEAN_DB) - _DISTORTED_DB
+    is_clean = found and decibels(found.snr) > expected and len(symbols.values) > MOST_SYMBOLS
+    if is_clean or observed.snr_db < _CAN_EQUALISE_DB:
+        return found
+    rivals = filter(None, (found, _equalised(symbols, observed, constellations)))
+    return max(rivals, key=lambda each: max(each.evidence.values()), default=None)
+
+
+def _as_received(
+    symbols: Symbols, observed: Observed, constellations: Sequence[Constellation]
+) -> Keying | None:
+    """For random data through a clean channel, at any SNR."""
     radial = {each: observed.radial(each)[0] for each in constellations}
     threshold = max(radial.values()) - _TRAILING - _NO_CHANCE * len(symbols.values)
     locks = {each: observed.lock(each) for each in constellations if radial[each] > threshold}
@@ -60,8 +78,40 @@ def find_keying(
     # With no carrier to show, the clock must be plain and the noise must be the reason.
     if not best.is_locked and (benefit < 0 or best.snr_db < observed.snr_db - _UNEXPLAINED_DB / 2):
         return None
-    keying = Keying(symbols, {each.label: lock.evidence for each, lock in locks.items()}, best)
-    return None if has_carrier and _lacks_a_level(keying.aligned, likeliest) else keying
+    aligned = symbols.values * phasor(-2 * np.pi * best.phases)
+    if has_carrier and _lacks_a_level(aligned, likeliest):
+        return None
+    gaussian = -len(aligned) * WHITE_COST
+    if has_carrier:
+        gaussian = -complex_cost(symbols.values)
+    evidence = {each.label: lock.evidence - gaussian for each, lock in locks.items()}
+    center = symbols.center + best.is_locked * best.frequency * symbols.rate
+    return Keying(symbols, evidence, 10 ** (best.snr_db / 10), center, aligned)
+
+
+def _equalised(
+    symbols: Symbols, observed: Observed, constellations: Sequence[Constellation]
+) -> Keying | None:
+    """For any data through a real channel. The middle of a long burst stands for all of it."""
+    values = unit_power(middle(symbols.values, MOST_SYMBOLS))
+    fits = Equaliser(values).fits(constellations)
+    likeliest = max(fits, key=lambda each: fits[each].evidence, default=None)
+    if likeliest is None:
+        return None
+    best, gaussian = fits[likeliest], -complex_cost(values)
+    if (
+        best.evidence
+        < max(gaussian, Observed(values, symbols.noise_share).circular()) + _NO_STRUCTURE
+    ):
+        return None
+    if likeliest.is_ring and _avoids_zero(symbols, 1 / (1 + best.noise)):
+        return None
+    if likeliest.has_carrier and _lacks_a_level(best.values, likeliest):
+        return None
+    scale, skipped = len(symbols.values) / len(values), (len(symbols.values) - len(values)) // 2
+    evidence = {each.label: scale * (fit.evidence - gaussian) for each, fit in fits.items()}
+    center = symbols.center + best.frequency * symbols.rate
+    return Keying(symbols, evidence, 1 / best.noise, center, best.values, skipped)
 
 
 def _lacks_a_level(aligned: Samples, ask: Constellation) -> bool:
@@ -95,10 +145,13 @@ def _has_memory(symbols: Symbols, constellation: Constellation, lock: Lock) -> b
             line = math.sqrt(power(fft(directions**order, fast_size(2 * count))).max()) / count
             if line > max(0.35 * signal ** (order * order / 2), 0.12) + chance:
                 return True
-    # Between its symbols, PSK passes near zero and FSK does not.
-    return constellation.is_ring and _scatter(symbols.between) - _scatter(values) < (
-        0.2 * signal**2 - 2.5 * (1 - signal**2) / math.sqrt(count)
-    )
+    return constellation.is_ring and _avoids_zero(symbols, signal)
+
+
+def _avoids_zero(symbols: Symbols, signal: float) -> bool:
+    """Between its symbols, PSK passes near zero and FSK does not."""
+    chance = 2.5 * (1 - signal**2) / math.sqrt(len(symbols.values))
+    return _scatter(symbols.between) - _scatter(symbols.values) < 0.2 * signal**2 - chance
 
 
 def _scatter(values: Samples) -> float:

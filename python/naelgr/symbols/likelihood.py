@@ -15,9 +15,11 @@ import scipy.special
 from ..compiling import compiled, compiled_unlocked
 from ..dsp import Floats, Samples, phasor, power
 from ..fourier import fast_size, fft
+from .coding import data_cost
 
 _RADII, _ANGLES, _FARTHEST = 96, 32, 3.0  # a table spans half of a constellation's sector
 _FINER = 16  # radii in the table of rings, to each of those
+_ZONES = 24  # of radius, each with a share of its own
 _SNR_STEP = 0.5  # dB
 _SNR_RANGE = (-10.0, 27.0)
 _SNR_OFFSETS = (-20, -14, -10, -7, -5, -3.5, -2, -1, -0.5, 0, 0.5, 1, 2.5, 5)  # worth trying
@@ -50,6 +52,11 @@ class Constellation:
         """Whether only its phase varies, as that of PSK."""
         return self.symmetry == len(self.points)
 
+    @functools.cached_property
+    def closest(self) -> float:
+        """The least distance between two points."""
+        return float(np.sort(abs(self.points[:, None] - self.points), axis=1)[:, 1].min())
+
 
 class Lock(NamedTuple):
     """One constellation's best account of the symbols."""
@@ -75,7 +82,7 @@ def _table(constellation: Constellation, step: int) -> _Table:
     angle = np.arange(_ANGLES + 1) / _ANGLES * np.pi
     points = constellation.points.astype(complex) * math.sqrt(1 - noise)
     places = radius[:, None] * np.exp(1j * angle / constellation.symmetry)
-    density = _mixture(places.ravel(), points, noise).reshape(places.shape)
+    density = mixture(places.ravel(), points, noise).reshape(places.shape)
     density += _OUTLIERS * np.exp(-(radius[:, None] ** 2) / 2) / (2 * np.pi)
     weights = np.r_[0.5, np.ones(_ANGLES - 1), 0.5] / _ANGLES
     mean = density @ weights
@@ -99,7 +106,8 @@ def fill_tables(constellation: Constellation) -> None:
 
 
 @compiled
-def _mixture(places: Samples, points: Samples, noise: float) -> Floats:
+def mixture(places: Samples, points: Samples, noise: float) -> Floats:
+    """The density at each place, of equally likely points in noise."""
     density = np.zeros(places.size)
     for n in range(places.size):
         for point in points:
@@ -139,8 +147,14 @@ class Observed:
         )
 
     def circular(self) -> float:
-        """The best log likelihood with no structure in angle: noise, or a ring of any thickness."""
-        return float((_rings() * _histogram(self.rows * _FINER, _RADII * _FINER)).sum(axis=1).max())
+        """The best log likelihood with no structure in angle: noise, a ring, or any radii."""
+        ring = (_rings() * _histogram(self.rows * _FINER, _RADII * _FINER)).sum(axis=1).max()
+        powers = (self.rows * (_FARTHEST / _RADII)) ** 2
+        zones = (_ZONES * -np.expm1(-powers)).astype(np.int64)  # that noise fills equally
+        any_radii = (
+            len(powers) * math.log(_ZONES / math.pi) - powers.sum() - data_cost(zones, _ZONES)
+        )
+        return float(max(ring, any_radii))
 
     def radial(self, constellation: Constellation) -> tuple[float, int]:
         """The best log likelihood of the radii alone, and its SNR step."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..dsp import Floats, Samples, unit_power
+from ..dsp import Floats, Integers, Samples, phasor, unit_power
 from ..fourier import fast_size, fft
 
 _FINE = 16  # samples a symbol, from which straight lines interpolate to within -55 dB
@@ -31,3 +31,18 @@ def modulated(
     """A whole burst of them, `delay` symbols late."""
     times = np.arange(int(len(symbols) * samples_a_symbol)) / samples_a_symbol - delay
     return shaped(symbols, times, roll_off)
+
+
+def held(symbols: Floats | Integers, length: int, rate: float) -> Samples:
+    """`length` samples of rectangular pulses, at `rate` symbols a sample."""
+    return symbols[(np.arange(length) * rate).astype(np.intp)].astype(np.complex64)
+
+
+def at_frequency(frequency: Floats) -> Samples:
+    """A carrier of continuous phase that has each frequency in turn, in cycles a sample."""
+    return phasor(2 * np.pi * np.cumsum(frequency, dtype=float))
+
+
+def filter_bins(length: int) -> Floats:
+    """The frequencies at which to give a filter's response, for so many samples."""
+    return np.fft.fftfreq(fast_size(length + 16), 1.0)

@@ -7,7 +7,11 @@ import numpy as np
 from ..compiling import compiled
 from ..dsp import Floats, Samples, power, running_sum
 from ..fourier import fast_size, fft
+from ..measurement.edges import max_subarray
 from ..measurement.excess import strongest_run
+
+_PLAIN_EDGES = 15.0  # a band's level over the noise, from which its edges show
+_EDGE_LEVEL, _EDGE_WIDTH = 0.04, 1.22  # of its level; there, a usual pulse's width in symbol rates
 
 
 class Occupancy(NamedTuple):
@@ -32,6 +36,23 @@ def occupancy(samples: Samples, noise_density: float | None) -> Occupancy | None
     if level < 1.25 * noise or width < 24:
         return None
     return Occupancy(spectrum, center - size // 2, width, level - noise, noise)
+
+
+def by_its_edges(band: Occupancy) -> Occupancy | None:
+    """The same band from where it ends, which neither an echo nor a pattern in the data moves."""
+    if band.level < _PLAIN_EDGES * band.noise:
+        return None
+    size, threshold = len(band.spectrum), band.noise + _EDGE_LEVEL * band.level
+    powers = np.roll(power(band.spectrum), size // 2 - round(band.center))
+    first, after = max_subarray(np.minimum(powers, np.float32(3 * threshold)), threshold)
+    center = round(band.center) + (first + after - 1) / 2 - size // 2
+    width = (after - first) / _EDGE_WIDTH
+    return band._replace(center=center, width=width) if width > band.width / 2 else None
+
+
+def middle(samples: Samples, count: int) -> Samples:
+    """No more than `count` of them."""
+    return samples[max(0, len(samples) - count) // 2 :][:count]
 
 
 @compiled

@@ -9,7 +9,15 @@ from numpy.random import Generator
 
 from ...chance import log_uniform, pick
 from ...dsp import Samples, phasor, shift, unit_power
+from ...families.am import am as modulate_am
+from ...families.fm import fm
+from ...families.fsk import fsk as modulate_fsk
+from ...families.fsk import tone_levels
 from ...families.linear import constellation
+from ...families.lora import lora
+from ...families.ofdm import ofdm as modulate_ofdm
+from ...families.ofdm import square_symbols
+from ...families.ook import manchester, ook, pulse_width_coded
 from ...pdw import UNKNOWN
 from ...symbols.shaping import modulated
 from .. import everyday
@@ -31,8 +39,8 @@ def fsk(
     rng: Generator, symbols: int, rate: float, tones: int, index: float, shaped: bool
 ) -> Emission:
     """Its band is the span of the tones plus the symbol rate."""
-    levels = everyday.tone_levels(rng, symbols, tones)
-    samples = everyday.fsk(levels, int(symbols / rate), rate, index, shaped)
+    levels = tone_levels(rng, symbols, tones)
+    samples = modulate_fsk(levels, int(symbols / rate), rate, index, shaped)
     return Emission("FSK", samples, rate * (1 + index * (tones - 1)), {"symbol_rate": rate * RATE})
 
 
@@ -40,8 +48,8 @@ def ofdm(rng: Generator, symbols: int, points: int, bandwidth: float) -> Emissio
     """QPSK or 16QAM on each subcarrier, with a prefix of a quarter or an eighth."""
     carriers = round(_OCCUPIED * points)
     size = round(carriers / bandwidth)
-    data = everyday.square_symbols(rng, symbols * carriers, pick(rng, (2, 4)))
-    samples = unit_power(everyday.ofdm(data, carriers, size, size // pick(rng, (4, 8))))
+    data = square_symbols(rng, symbols * carriers, pick(rng, (2, 4)))
+    samples = unit_power(modulate_ofdm(data, carriers, size, size // pick(rng, (4, 8))))
     return Emission("OFDM", samples, carriers / size, {"subcarrier_spacing": RATE / size})
 
 
@@ -49,7 +57,7 @@ def am(rng: Generator, length: int) -> Emission:
     """Its peaks reach a depth of 50 to 100%."""
     bandwidth = log_uniform(rng, 0.01, 0.1)
     audio = everyday.programme(rng, length, bandwidth)
-    return Emission("AM", unit_power(everyday.am(audio, rng.uniform(0.5, 1))), bandwidth)
+    return Emission("AM", unit_power(modulate_am(audio, rng.uniform(0.5, 1))), bandwidth)
 
 
 def linear(label: str, symbols: Samples, rng: Generator, samples_a_symbol: float) -> Emission:
@@ -77,10 +85,10 @@ def _any_fsk(rng: Generator) -> Emission:
 def _any_ook(rng: Generator) -> Emission:
     bits, rate = rng.integers(2, size=_count(rng, 32, 120)), 1 / log_uniform(rng, 8, 60)
     if rng.random() < 0.5:
-        units = everyday.manchester(bits)
+        units = manchester(bits)
     else:
-        units = everyday.pulse_width_coded(bits, pick(rng, (2, 3)))
-    return Emission("OOK", everyday.ook(units, rate), rate, {"symbol_rate": rate * RATE})
+        units = pulse_width_coded(bits, pick(rng, (2, 3)))
+    return Emission("OOK", ook(units, rate), rate, {"symbol_rate": rate * RATE})
 
 
 def _any_ofdm(rng: Generator) -> Emission:
@@ -89,7 +97,7 @@ def _any_ofdm(rng: Generator) -> Emission:
 
 def _any_lora(rng: Generator) -> Emission:
     factor, bandwidth = int(rng.integers(7, 13)), log_uniform(rng, 0.2, 0.5)
-    samples = everyday.lora(rng.integers(2**factor, size=_count(rng, 8, 32)), factor, bandwidth)
+    samples = lora(rng.integers(2**factor, size=_count(rng, 8, 32)), factor, bandwidth)
     return Emission("LoRa", samples, bandwidth, {"spreading_factor": factor})
 
 
@@ -100,7 +108,7 @@ def _any_am(rng: Generator) -> Emission:
 def _any_fm(rng: Generator) -> Emission:
     audio_band, index = log_uniform(rng, 0.005, 0.05), rng.uniform(1, 5)
     audio = everyday.programme(rng, _count(rng, 10_000, 60_000), audio_band)
-    samples = everyday.fm(audio, index * audio_band / 2 * float(audio.std()))
+    samples = fm(audio, index * audio_band / 2 * float(audio.std()))
     return Emission("FM", samples, (1 + index) * audio_band)  # Carson's rule
 
 
