@@ -18,6 +18,7 @@ from .waveform import KeyedFit, KeyedWaveform, nearest
 _CARRIER = 0.2  # of the power, that stays in one line even if the carrier drifts
 _TRACKED = 16  # the carrier's phase is the mean over this part of the burst, on each side
 _IN_PHASE = 1.25  # times as far as the carrier wanders in quadrature
+_IN_THE_ENVELOPE = 0.5  # of the variance in phase: about a sideband of FM, none is
 _SHALLOWEST = 0.03  # rms depth: any amplifier ripples by less
 _DEEPEST = 0.45  # rms depth: only a tone, or keying, goes deeper without losing the carrier
 
@@ -51,6 +52,8 @@ class Am(KeyedWaveform):
         in_phase, quadrature = sidebands.real.copy(), sidebands.imag.copy()
         # Medians, since a plain pulse's edges are in phase too.
         if np.median(abs(in_phase)) < _IN_PHASE * np.median(abs(quadrature)):
+            return None
+        if excerpt.envelope.var() < _IN_THE_ENVELOPE * in_phase.var():
             return None
         audio = find_audio(in_phase, float(quadrature.var()) + FLOOR / 100)
         if audio is None:

@@ -17,13 +17,14 @@ from ..units import BAUD, COUNT, HERTZ
 from .waveform import KeyedFit, KeyedWaveform, nearest
 
 _MOST_TONES = 8
-_CLOCKS_TRIED = 3  # the levels, not the line, are what proves a clock
+_CLOCKS_TRIED = 4  # the levels, not the line, are what proves a clock
+_WIDEST = 1.1  # cycles a cell, with room for error
 _SHAPED = 0.04  # of a symbol that leaks into the next; BT = 0.5 gives 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Fsk(KeyedWaveform):
-    """A symbol for each of `levels`, which are one apart. `index` is the tones' spacing in rates."""
+    """A symbol for each of `levels`, which are one apart. The tones are `index` rates apart."""
 
     levels: Floats
     tones: int
@@ -47,7 +48,7 @@ class Fsk(KeyedWaveform):
             return None
         clocks = excerpt.frequency_clocks[:_CLOCKS_TRIED]
         tried = (find_levels(excerpt.fine_frequency, clock, _MOST_TONES) for clock in clocks)
-        costs = [(_cost(excerpt, each), each) for each in tried if each]
+        costs = [(_cost(excerpt, each), each) for each in tried if each and _is_in_band(each)]
         cost, found = min(costs, key=lambda each: each[0], default=(math.inf, None))
         if found is None or cost > excerpt.free_phase_cost:
             return None
@@ -78,6 +79,12 @@ class Fsk(KeyedWaveform):
         return nearest(
             fsk(self.levels, length, self.symbol_rate / length, self.index, self.is_shaped), u
         )
+
+
+def _is_in_band(found: Levels) -> bool:
+    """Whether the excerpt's band could hold the tones and their main lobes."""
+    rate = 2 / (found.edges[1] - found.edges[0])
+    return bool((found.count - 1) * found.spacing / np.pi + rate / 2 < _WIDEST)
 
 
 def _cost(excerpt: Excerpt, found: Levels) -> float:

@@ -25,6 +25,8 @@ _RELATIVES = _ON_OFF, "8ASK", "4PAM", "16PSK", "16APSK", "256QAM"
 _RARER = 2.0  # nats: where the symbols cannot tell, the label stands, at under 90%
 _NATS_A_CLARITY = 4.0  # what a true clock's line is worth, for each time it exceeds the noise
 _SEEN = 10.0  # nats: the least, since symbols are recovered only where a clock shows
+# The kurtosis that QAM with an echo stays under, at this share of noise, unless it has a carrier.
+_GAUSSIAN, _CLEAN, _CARRIER = 1.85, 0.2, 0.15
 _APSK_RADII = 2.75  # the outer ring over the inner, as in DVB-S2
 
 
@@ -69,6 +71,8 @@ class Linear(KeyedWaveform):
     @classmethod
     def explain(cls, excerpt: Excerpt) -> KeyedFit | None:
         """The waveform spans the symbols that were studied: the middle of a long burst."""
+        if excerpt.kurtosis > _GAUSSIAN and excerpt.noise < _CLEAN and excerpt.line[1] < _CARRIER:
+            return None
         candidates = [*map(constellation, cls.labels + _RELATIVES)]
         keying = find_keying(excerpt.samples, candidates, excerpt.noise_density)
         if keying is None or max(keying.evidence, key=keying.evidence.__getitem__) == _ON_OFF:

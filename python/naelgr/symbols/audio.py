@@ -15,7 +15,6 @@ _ABOVE_NOISE = 1.6  # times the noise, up to which the spectrum is the programme
 _FEWEST_SWINGS = 12  # from one side to the other; a pulse's droop, edges or sweep make fewer
 _SWING = 0.5  # deviations
 _CLEAR_CLOCK = 18.0  # times the level around its line, which chance does not reach
-_CLOCK_A_SYMBOL = 0.015  # more for each symbol: a sampled programme keeps a trace of its clock
 _PURE_TONE = 0.995  # of the energy; a triangle has 0.986 in its fundamental
 _NOISY_TONE = 0.1  # of the energy: the most that is put down to noise
 _TONE_BINS = 8  # on each side of a tapered line
@@ -41,11 +40,7 @@ class Audio(NamedTuple):
 
     def is_keyed(self, clocks: list[Clock]) -> bool:
         """Whether the signal steps on one of these clocks. A tone gives a line too."""
-        count = 2 * len(self.values)  # the clocks count fine samples
-        return not self.is_tone and any(
-            clock.clarity > _CLEAR_CLOCK + _CLOCK_A_SYMBOL * count / clock.period
-            for clock in clocks
-        )
+        return not self.is_tone and any(clock.clarity > _CLEAR_CLOCK for clock in clocks)
 
 
 def find_audio(values: Floats, noise: float, is_rate: bool = False) -> Audio | None:

@@ -1,6 +1,6 @@
 """A constellation's likelihood for a real packet: an echo, a drifting carrier, unscrambled data.
 
-A blind equaliser opens the eye, a power of the symbols finds the carrier, and decisions refine both.
+A blind equaliser opens the eye, a power of the symbols finds the carrier, and decisions refine it.
 """
 
 import math
@@ -49,7 +49,8 @@ class Equaliser:
         blind = values
         for _ in range(_BLIND_ROUNDS):  # the constant-modulus algorithm, by least squares
             blind = (self._solver @ (blind / (abs(blind) + np.float32(FLOOR)))) @ self._rows
-        self._starts = values, unit_power(blind)
+        self.blind = unit_power(blind)
+        self._starts = values, self.blind
         self._times = np.arange(len(values)) - (len(values) - 1) / 2
         self._carriers: dict[int, list[tuple[float, int, Floats]]] = {}
 
@@ -73,16 +74,15 @@ class Equaliser:
             )
             if constellation.closest**2 > _OPEN_EYE * tried[-1][0]:
                 break
-        noise, taps, phases, values, decided = min(
-            tried, key=lambda each: math.log(each[0] + FLOOR) - _log_gain(each[1])
-        )
+        noise, taps, phases, values, decided = min(tried, key=lambda each: each[0])
         counts, size = np.bincount(decided, minlength=len(points)), len(points)
         if np.count_nonzero(counts) < _USED * size * (1 - (1 - 1 / size) ** count):
             return None
         noise = max(noise, FLOOR)
         # Each symbol is left out of its own point's share, which pays for learning the shares.
         unequal = float(np.log((counts[decided] * size) / (count - 1 + size)).sum())
-        densities = (mixture(values, points, noise * factor) for factor in _NOISE_FACTORS)
+        factors = _NOISE_FACTORS[: 1 if constellation.closest**2 > _OPEN_EYE * noise else None]
+        densities = (mixture(values, points, noise * factor) for factor in factors)
         evidence = max(float(np.log(each + FLOOR / 10).sum()) for each in densities)
         evidence += max(unequal - size / 2, 0.0) + count * _log_gain(taps)
         evidence -= (_TAPS - 1) * math.log(1 + _TAP_SIZE * count / noise)

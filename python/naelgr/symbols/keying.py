@@ -22,6 +22,8 @@ _NO_STRUCTURE = 8.0  # nats by which a plain ring or plain noise must win
 # OFDM's pilots and preamble can pass for a clock and a carrier. But then the symbols scatter more
 # than the noise explains, or echo themselves, and a constellation has to win plainly.
 _UNEXPLAINED_DB, _PLAIN_STRUCTURE = 8.0, 25.0
+_RING, _QAM = 1.2, 1.5  # the scatter of symbols on a ring and on a grid, with some echo
+_UNEVEN = 0.25  # nats a symbol by which unequally likely points may put the radii off
 _CAN_EQUALISE_DB = 11.0  # Es/N0 under which decisions mislead, and noise hides an echo
 _CLEAN_DB, _DISTORTED_DB = 22.0, 2.0  # symbols so far under that, or the spectrum's SNR, have ISI
 
@@ -52,12 +54,19 @@ def find_keying(
     if symbols is None:
         return None
     observed = Observed(symbols.values, symbols.noise_share)
+    is_clear = observed.snr_db >= _CAN_EQUALISE_DB
+    if (
+        is_clear
+        and _scatter(symbols.values) < _RING
+        and _avoids_zero(symbols, 1 - symbols.noise_share)
+    ):
+        return None
     found = _as_received(symbols, observed, constellations)
     expected = min(observed.snr_db, _CLEAN_DB) - _DISTORTED_DB
     is_clean = found and decibels(found.snr) > expected and len(symbols.values) > MOST_SYMBOLS
-    if is_clean or observed.snr_db < _CAN_EQUALISE_DB:
+    if is_clean or not is_clear or not (found or _may_hide_points(symbols)):
         return found
-    rivals = filter(None, (found, _equalised(symbols, observed, constellations)))
+    rivals = filter(None, (found, _equalised(symbols, constellations)))
     return max(rivals, key=lambda each: max(each.evidence.values()), default=None)
 
 
@@ -89,20 +98,19 @@ def _as_received(
     return Keying(symbols, evidence, 10 ** (best.snr_db / 10), center, aligned)
 
 
-def _equalised(
-    symbols: Symbols, observed: Observed, constellations: Sequence[Constellation]
-) -> Keying | None:
+def _equalised(symbols: Symbols, constellations: Sequence[Constellation]) -> Keying | None:
     """For any data through a real channel. The middle of a long burst stands for all of it."""
     values = unit_power(middle(symbols.values, MOST_SYMBOLS))
-    fits = Equaliser(values).fits(constellations)
+    equaliser, plain = Equaliser(values), Observed(values, symbols.noise_share)
+    opened = Observed(equaliser.blind, symbols.noise_share)
+    radial = {each: max(plain.radial(each)[0], opened.radial(each)[0]) for each in constellations}
+    threshold = max(radial.values()) - _TRAILING - _UNEVEN * len(values)
+    fits = equaliser.fits([each for each in constellations if radial[each] > threshold])
     likeliest = max(fits, key=lambda each: fits[each].evidence, default=None)
     if likeliest is None:
         return None
     best, gaussian = fits[likeliest], -complex_cost(values)
-    if (
-        best.evidence
-        < max(gaussian, Observed(values, symbols.noise_share).circular()) + _NO_STRUCTURE
-    ):
+    if best.evidence < max(gaussian, plain.circular()) + _NO_STRUCTURE:
         return None
     if likeliest.is_ring and _avoids_zero(symbols, 1 / (1 + best.noise)):
         return None
@@ -112,6 +120,11 @@ def _equalised(
     evidence = {each.label: scale * (fit.evidence - gaussian) for each, fit in fits.items()}
     center = symbols.center + best.frequency * symbols.rate
     return Keying(symbols, evidence, 1 / best.noise, center, best.values, skipped)
+
+
+def _may_hide_points(symbols: Symbols) -> bool:
+    """Whether an equaliser is worth its time: the clock is sure, or the symbols far from noise."""
+    return symbols.clarity > _SURE_CLOCK or _scatter(symbols.values) < _QAM
 
 
 def _lacks_a_level(aligned: Samples, ask: Constellation) -> bool:

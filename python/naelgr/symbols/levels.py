@@ -1,7 +1,6 @@
 """A real waveform that steps between levels on a clock, as the frequency of FSK does."""
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +15,14 @@ FEWEST_STEPS = 16  # between levels: a radar pulse hops up to 11 times
 _SEARCHED = 1.9, 7.5  # samples a symbol, at each halving of the rate
 _LINE_REACH = 96  # bins on each side that a clock's line is compared with
 _FAINT_CLOCK = 5.0  # times the level around its line: chance often reaches it
+_CLARITY_A_SYMBOL = 0.015  # more for each symbol: a sampled programme keeps a trace of its clock
+_RUNNER_UP = 0.25  # of the clearest line: a fainter one is not worth trying
 _SAME_RATE = 0.01
 _OUTERMOST = 0.04  # of the symbols, which lie beyond the first guess at each outer level
 _LEAKS = 0.0, 0.14  # first guesses: no shaping, and the usual
 _RARE, _MOSTLY = 0.15, 0.6  # of its fair share, for an unused level; of all, for one of several
 _LEAST_SAVING = 0.1  # nats a symbol: fine levels describe any waveform as well as none do
+_PLAIN_SAVING = 0.5  # and with so much, the levels stand clear and no others need be tried
 _ROUNDS = 3  # of deciding the symbols and fitting their pulse in turn
 _HARMONICS = 2, 3, 5  # a clock's line may be one of these
 _ON_THE_CLOCK = 0.8  # of the steps: then they all fall on one of its ticks, but for errors
@@ -62,12 +64,16 @@ def find_clocks(values: Floats) -> list[Clock]:
         lowest = max(size / _SEARCHED[1], FEWEST_STEPS * size / len(steps))
         highest = size / (_SEARCHED[0] + 0.2)
         clarity, place = clearest_line(power(spectrum), int(lowest), int(highest), _LINE_REACH)
-        if clarity > _FAINT_CLOCK:
+        if clarity > _FAINT_CLOCK + _CLARITY_A_SYMBOL * len(steps) * place / size:
             clocks.append(Clock(clarity, *(scale * x for x in _timing(steps, place / size))))
         values, scale = (values[:-1:2] + values[1::2]) / 2, 2 * scale
     distinct = list[Clock]()
     for clock in sorted(clocks, reverse=True):
-        if all(abs(clock.period / other.period - 1) > _SAME_RATE for other in distinct):
+        is_new = all(abs(clock.period / other.period - 1) > _SAME_RATE for other in distinct)
+        clearest = max(clocks)
+        harmonic = clock.period / clearest.period
+        is_fundamental = harmonic > 1 and abs(harmonic - round(harmonic)) < _SAME_RATE * harmonic
+        if is_new and (is_fundamental or clock.clarity > _RUNNER_UP * clearest.clarity):
             distinct.append(clock)
     return distinct
 
@@ -101,11 +107,10 @@ def find_levels(values: Floats, clock: Clock, most: int) -> Levels | None:
     parts = np.diff(np.interp(quarters, np.arange(len(values) + 1), running_sum(values)))
     parts = parts.reshape(-1, 4) / clock.period
     # A whole symbol has the least noise, but a jump of phase between two tones spoils its ends.
-    tried = [
-        *_each_count(parts.sum(axis=1), edges, most),
-        *_each_count(2 * parts[:, 1:3].sum(axis=1), edges, most),
-    ]
-    best = min(tried, key=lambda each: each.cost, default=None)
+    best = _best_count(parts.sum(axis=1), edges, most)
+    if best is None or best.cost > -_PLAIN_SAVING:
+        rivals = filter(None, (best, _best_count(2 * (parts[:, 1] + parts[:, 2]), edges, most)))
+        best = min(rivals, key=lambda each: each.cost, default=None)
     if best is None or best.cost > -_LEAST_SAVING:
         return None
     (steps,) = np.nonzero(np.diff(best.symbols))
@@ -119,19 +124,25 @@ def find_levels(values: Floats, clock: Clock, most: int) -> Levels | None:
     by_quarter = (best.symbols - best.symbols.mean()) @ parts
     is_held = by_quarter[0] + by_quarter[3] > _HELD * (by_quarter[1] + by_quarter[2])
     is_varied = np.mean(np.diff(best.symbols) ** 2) > _LEAST_STEP * best.symbols.var()
+    if best.count > 2 and len(steps) < (1 - _MOSTLY) * len(best.symbols):  # a clock too fast
+        return None
     return best if is_held and is_varied and carries_data(best.symbols) else None
 
 
-def _each_count(means: Floats, edges: Floats, most: int) -> Iterator[Levels]:
-    """The fit of each number of levels, if the symbols use them."""
+def _best_count(means: Floats, edges: Floats, most: int) -> Levels | None:
+    """The number of levels with the shortest code, among those that the symbols use."""
     ordered, outer, variance = np.sort(means), int(_OUTERMOST * len(means)), means.var() + 1e-30
+    found = []
     for count in range(2, most + 1):
         fits = (_decided(means, count, ordered[outer], ordered[~outer], leak) for leak in _LEAKS)
         symbols, lowest, spacing, leak, left = min(fits, key=lambda each: each[-1])
         if _uses_its_levels(symbols, count):
             data = data_cost(symbols, count)
             cost = math.log(left / variance + 1e-3) / 2 + (data + count) / len(means)
-            yield Levels(cost, data, count, symbols, lowest, spacing, leak, edges)
+            found.append(Levels(cost, data, count, symbols, lowest, spacing, leak, edges))
+            if cost < -_PLAIN_SAVING:
+                break
+    return min(found, key=lambda each: each.cost, default=None)
 
 
 @compiled

@@ -84,10 +84,8 @@ def _any_fsk(rng: Generator) -> Emission:
 
 def _any_ook(rng: Generator) -> Emission:
     bits, rate = rng.integers(2, size=_count(rng, 32, 120)), 1 / log_uniform(rng, 8, 60)
-    if rng.random() < 0.5:
-        units = manchester(bits)
-    else:
-        units = pulse_width_coded(bits, pick(rng, (2, 3)))
+    is_manchester = rng.random() < 0.5
+    units = manchester(bits) if is_manchester else pulse_width_coded(bits, pick(rng, (2, 3)))
     return Emission("OOK", ook(units, rate), rate, {"symbol_rate": rate * RATE})
 
 
