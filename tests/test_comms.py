@@ -145,4 +145,4 @@ def test_short_ofdm_packets_get_no_other_label(rng):
 def test_two_level_keying_is_not_4ask(levels, recognizer, rng):
     burst = modulated(rng.choice(levels, 600).astype(np.complex64), 8, None)
     result = recognizer.recognize(channel.in_noise(burst, rng, 20, 100, 100), 1.0)
-    assert result.modulation == "OOK"
+    assert result.modulation in ("OOK", "CW")

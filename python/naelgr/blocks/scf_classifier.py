@@ -1,4 +1,4 @@
-"""The block that names PSK, QAM and ASK."""
+"""The block that names communication signals."""
 
 from msgspec.structs import replace
 
@@ -17,7 +17,7 @@ from .scheduler import Pdu
 
 
 class scf_classifier(LabellingBlock):
-    """Labels PDUs that are bare, `unknown`, unsure, or ASK taken for CW. The rest pass untouched.
+    """Labels PDUs that are bare, `unknown`, unsure, badly fitted or CW. The rest pass untouched.
 
     `model` is an SCFNet file, by default the shipped one. `device`, `sample_rate` and `workers`
     are as for `nael_classifier`, whose workers it shares.

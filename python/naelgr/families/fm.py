@@ -17,6 +17,7 @@ from .waveform import KeyedFit, KeyedWaveform
 _BARE_CARRIER = 0.75  # of the power in one line: phase noise spreads as much as the rest
 _PROGRAMME = 2.1  # the least kurtosis: sweeps have 1.8, and evenly used tones less
 _FEWEST_CELLS = 100  # in fewer, a phase code looks as random as a programme
+_IMAGES = 0.08  # clarity a sample that an interpolated programme keeps; keying gives more
 _RIPPLE = 0.01  # variance of the envelope that filters may add to the noise's
 
 
@@ -52,7 +53,7 @@ class Fm(KeyedWaveform):
         audio = find_audio(excerpt.frequency, noise + FLOOR / 100, is_rate=True)
         if not (audio and (audio.is_tone or audio.kurtosis > _PROGRAMME) and audio.swings_often):
             return None
-        if audio.is_keyed(excerpt.frequency_clocks):
+        if audio.is_keyed(excerpt.frequency_clocks, _IMAGES):
             return None
         peak, count = float(abs(audio.values).max()), len(excerpt)
         rates = peak * count / (2 * np.pi), audio.bandwidth * count

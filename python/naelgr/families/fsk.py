@@ -52,11 +52,11 @@ class Fsk(KeyedWaveform):
         cost, found = min(costs, key=lambda each: each[0], default=(math.inf, None))
         if found is None or cost > excerpt.free_phase_cost:
             return None
-        start, end, half = found.edges[0], found.edges[-1], (found.count - 1) / 2
+        start, end, half = found.edges[0], found.edges[-1], (found.alphabet - 1) / 2
         index = found.spacing * (end - start) / len(found.symbols) / (2 * np.pi)
         length = (end - start) * excerpt.step / 2
         levels = found.symbols - half
-        waveform = cls("FSK", length, levels, found.count, index, found.leak > _SHAPED)
+        waveform = cls("FSK", length, levels, found.alphabet, index, found.leak > _SHAPED)
         carrier = (found.lowest + half * found.spacing) / np.pi
         return KeyedFit.of(waveform, excerpt, cost, carrier, (start - 1) / 2)
 
@@ -84,7 +84,7 @@ class Fsk(KeyedWaveform):
 def _is_in_band(found: Levels) -> bool:
     """Whether the excerpt's band could hold the tones and their main lobes."""
     rate = 2 / (found.edges[1] - found.edges[0])
-    return bool((found.count - 1) * found.spacing / np.pi + rate / 2 < _WIDEST)
+    return bool((found.alphabet - 1) * found.spacing / np.pi + rate / 2 < _WIDEST)
 
 
 def _cost(excerpt: Excerpt, found: Levels) -> float:

@@ -39,7 +39,7 @@ class Recognizer:
 
     `model` and `scf_model` are model files, by default the shipped ones. `device` is `cpu`, `cuda`
     or another of torch's. `mode` says when ARN runs: `adaptive`, `never` or `always`. With
-    `radar_only`, PSK, QAM and ASK stay `unknown`.
+    `radar_only`, communication signals stay `unknown`.
     """
 
     def __init__(

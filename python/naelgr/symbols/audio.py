@@ -7,9 +7,9 @@ from numpy.random import Generator
 
 from ..compiling import compiled
 from ..dsp import Floats, mean, power
-from ..fourier import fast_size, fft
+from ..fourier import fast_size, fft, filtered
 from .levels import Clock
-from .shaping import modulated
+from .shaping import filter_bins
 
 _ABOVE_NOISE = 1.6  # times the noise, up to which the spectrum is the programme's
 _FEWEST_SWINGS = 12  # from one side to the other; a pulse's droop, edges or sweep make fewer
@@ -38,9 +38,15 @@ class Audio(NamedTuple):
         """Whether there is enough of it to be a programme."""
         return _swings(self.values, _SWING * float(self.values.std())) >= _FEWEST_SWINGS
 
-    def is_keyed(self, clocks: list[Clock]) -> bool:
-        """Whether the signal steps on one of these clocks. A tone gives a line too."""
-        return not self.is_tone and any(clock.clarity > _CLEAR_CLOCK for clock in clocks)
+    def is_keyed(self, clocks: list[Clock], trace: float = 0.0) -> bool:
+        """Whether it steps on one of these clocks, by more than a `trace` of clarity a symbol.
+
+        The clocks count fine samples. A tone gives a line too.
+        """
+        count = 2 * len(self.values)
+        return not self.is_tone and any(
+            clock.clarity > _CLEAR_CLOCK + trace * count / clock.period for clock in clocks
+        )
 
 
 def find_audio(values: Floats, noise: float, is_rate: bool = False) -> Audio | None:
@@ -67,8 +73,7 @@ def find_audio(values: Floats, noise: float, is_rate: bool = False) -> Audio | N
 
 def random_audio(rng: Generator, length: int, bandwidth: float) -> Floats:
     """Noise that is `bandwidth` cycles a sample wide on both sides together. Its peak is 1."""
-    values = rng.standard_normal(int(length * bandwidth) + 2).astype(np.complex64)
-    audio = modulated(values, 1 / bandwidth, 0.1)[:length].real
+    audio = filtered(rng.standard_normal(length), abs(filter_bins(length)) <= bandwidth / 2).real
     return audio / abs(audio).max()
 
 

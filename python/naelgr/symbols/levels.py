@@ -15,7 +15,7 @@ FEWEST_STEPS = 16  # between levels: a radar pulse hops up to 11 times
 _SEARCHED = 1.9, 7.5  # samples a symbol, at each halving of the rate
 _LINE_REACH = 96  # bins on each side that a clock's line is compared with
 _FAINT_CLOCK = 5.0  # times the level around its line: chance often reaches it
-_CLARITY_A_SYMBOL = 0.015  # more for each symbol: a sampled programme keeps a trace of its clock
+_CLARITY_A_SYMBOL = 0.015  # more for each symbol: a true clock's line grows with their number
 _RUNNER_UP = 0.25  # of the clearest line: a fainter one is not worth trying
 _SAME_RATE = 0.01
 _OUTERMOST = 0.04  # of the symbols, which lie beyond the first guess at each outer level
@@ -45,7 +45,7 @@ class Levels(NamedTuple):
 
     cost: float  # nats a symbol by which they shorten the code, negated
     data: float  # the symbols' own code length
-    count: int
+    alphabet: int  # how many levels there are
     symbols: Integers
     lowest: float
     spacing: float
@@ -124,7 +124,7 @@ def find_levels(values: Floats, clock: Clock, most: int) -> Levels | None:
     by_quarter = (best.symbols - best.symbols.mean()) @ parts
     is_held = by_quarter[0] + by_quarter[3] > _HELD * (by_quarter[1] + by_quarter[2])
     is_varied = np.mean(np.diff(best.symbols) ** 2) > _LEAST_STEP * best.symbols.var()
-    if best.count > 2 and len(steps) < (1 - _MOSTLY) * len(best.symbols):  # a clock too fast
+    if best.alphabet > 2 and len(steps) < (1 - _MOSTLY) * len(best.symbols):  # a clock too fast
         return None
     return best if is_held and is_varied and carries_data(best.symbols) else None
 

@@ -61,7 +61,7 @@ def _at_lag(early: Samples, late: Samples, size: float) -> Prefix | None:
         return None
     period = len(lines) / (peak + vertex(*lines[peak - 1 : peak + 2].tolist())[0])
     periods = period * (1 + _PERIODS_TRIED * period / len(likeness))
-    periods = periods.clip(*(size * (1 + share) for share in _PREFIXES))
+    periods = periods.clip(size * (1 + _PREFIXES[0]), size * (1 + _PREFIXES[1]))
     sums = running_sum(products), running_sum(powers)
     gain, first, period = max((*_best_window(*sums, each, each - size), each) for each in periods)
     cost = math.log(len(early)) + math.log(len(early) / size) + _SEARCH_COST

@@ -49,7 +49,7 @@ def find_pulses(envelope: Floats) -> Pulses | None:
 @compiled
 def _two_means(values: Floats) -> tuple[float, float, float]:
     """The share of the variance between two clusters, and their means."""
-    total, variance = values.sum(), values.var() + 1e-30
+    total, variance = float(values.sum()), float(values.var()) + 1e-30
     threshold, low, high, share = total / values.size + 0.5 * math.sqrt(variance), 0.0, 0.0, 0.0
     for _ in range(4):
         count, above = np.float32(0), np.float32(0)
@@ -57,8 +57,10 @@ def _two_means(values: Floats) -> tuple[float, float, float]:
             is_above = np.float32(value > threshold)
             count += is_above
             above += value * is_above
-        high, low = above / max(count, 1), (total - above) / max(values.size - count, 1)
-        threshold, share = (low + high) / 2, count / values.size
+        share, upper = float(count) / values.size, float(above)
+        high = upper / max(share * values.size, 1.0)
+        low = (total - upper) / max((1 - share) * values.size, 1.0)
+        threshold = (low + high) / 2
     return share * (1 - share) * (high - low) ** 2 / variance, low, high
 
 
