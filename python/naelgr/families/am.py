@@ -1,5 +1,6 @@
 """Amplitude modulation: a carrier with both sidebands of a programme."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,8 +9,8 @@ from numpy.random import Generator
 from ..chance import log_uniform
 from ..dsp import Floats, Samples, unit_power
 from ..pdw import UNKNOWN
-from ..symbols.audio import find_audio, random_audio
-from ..symbols.coding import FLOOR, complex_cost, real_cost
+from ..symbols.audio import find_audio, low_passed, random_audio
+from ..symbols.coding import FLOOR
 from ..symbols.excerpt import Excerpt, moving_mean
 from ..symbols.levels import find_clocks
 from ..units import NO_UNIT
@@ -17,7 +18,7 @@ from .waveform import KeyedFit, KeyedWaveform, nearest
 
 _CARRIER = 0.2  # of the power, that stays in one line even if the carrier drifts
 _TRACKED = 16  # the carrier's phase is the mean over this part of the burst, on each side
-_IN_PHASE = 1.25  # times as far as the carrier wanders in quadrature
+_IN_PHASE = 1.05  # times as far as the carrier wanders in quadrature
 _IN_THE_ENVELOPE = 0.5  # of the variance in phase: about a sideband of FM, none is
 _SHALLOWEST = 0.03  # rms depth: any amplifier ripples by less
 _DEEPEST = 0.45  # rms depth: only a tone, or keying, goes deeper without losing the carrier
@@ -61,7 +62,10 @@ class Am(KeyedWaveform):
         depths = audio.values / level.mean()
         if depths.std() < _SHALLOWEST or not audio.swings_often:
             return None
-        gain = complex_cost(sidebands) - real_cost(in_phase) - real_cost(quadrature)
+        # In the programme's band, two variances where a Gaussian signal has one.
+        ratio = audio.values.var() / (low_passed(quadrature, audio.bandwidth).var() + FLOOR / 100)
+        gain = math.log((1 + ratio) / (2 * math.sqrt(ratio))) * 2 * audio.bandwidth * len(excerpt)
+        gain -= math.log(len(excerpt))
         peak, count = float(abs(depths).max()), len(excerpt)
         depth = round(min(peak, 1.0), 2)
         waveform = cls("AM", count * excerpt.step, depths / peak, depth, audio.bandwidth * count)

@@ -11,7 +11,7 @@ from ..fourier import fast_size, fft, filtered
 from .levels import Clock
 from .shaping import filter_bins
 
-_ABOVE_NOISE = 1.6  # times the noise, up to which the spectrum is the programme's
+_ABOVE_NOISE = 1.35  # times the noise, up to which the spectrum is the programme's
 _FEWEST_SWINGS = 12  # from one side to the other; a pulse's droop, edges or sweep make fewer
 _SWING = 0.5  # deviations
 _CLEAR_CLOCK = 18.0  # times the level around its line, which chance does not reach
@@ -62,8 +62,7 @@ def find_audio(values: Floats, noise: float, is_rate: bool = False) -> Audio | N
     edge = int(np.cumsum(powers / floor - _ABOVE_NOISE).argmax()) + 1
     if edge < _FEWEST_SWINGS / 2:
         return None
-    spectrum[edge + 1 : size - edge] = 0
-    audio = fft(spectrum, inverse=True)[:count].real / np.float32(size)
+    audio = low_passed(centred, edge / size)
     tapered = power(fft(audio * np.hanning(count), size)[: size // 2])
     peak = int(tapered.argmax())
     line = tapered[max(peak - _TONE_BINS, 0) : peak + _TONE_BINS].sum()
@@ -71,9 +70,14 @@ def find_audio(values: Floats, noise: float, is_rate: bool = False) -> Audio | N
     return Audio(audio, edge / size, bool(peak > _TONE_BINS and line > purity * tapered.sum()))
 
 
+def low_passed(values: Floats, edge: float) -> Floats:
+    """Without all that lies above so many cycles a value."""
+    return filtered(values, abs(filter_bins(len(values))) <= edge).real
+
+
 def random_audio(rng: Generator, length: int, bandwidth: float) -> Floats:
     """Noise that is `bandwidth` cycles a sample wide on both sides together. Its peak is 1."""
-    audio = filtered(rng.standard_normal(length), abs(filter_bins(length)) <= bandwidth / 2).real
+    audio = low_passed(rng.standard_normal(length), bandwidth / 2)
     return audio / abs(audio).max()
 
 

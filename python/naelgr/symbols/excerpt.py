@@ -19,6 +19,7 @@ STEADY_ENVELOPE = 1.5  # the kurtosis of a constant one at 4 dB
 _MOST_CELLS = 8192  # more would add time and no certainty
 _FIRST_LOOK, _MOST_SAMPLES = 1 << 15, 1 << 20
 _ABOVE_NOISE = 1.5  # times the noise, from which a part of the spectrum is the burst's
+_CARRIER, _SIDEBANDS = 0.3, 1.15  # with that share in one bin, so little above the noise counts
 _SKIRT = 0.003  # of the energy, that is left out on each side
 _A_LINE = 0.02  # of the energy: a bin counts for no more, so that sidebands are not skirts
 _GUARD_BAND = 1.25  # the excerpt's band over the burst's
@@ -153,6 +154,10 @@ def _occupied(powers: Floats, noise: float | None) -> tuple[Slice, float]:
         if mean(powers) < _ABOVE_NOISE * noise:  # the signal fills the band
             return Slice(0.0, 1.0), FLOOR * noise
     first, after = max_subarray(powers, _ABOVE_NOISE * noise)
+    if powers.max() > _CARRIER * powers[first:after].sum():
+        low, high = max_subarray(powers, _SIDEBANDS * noise)
+        if high - low > 2 * (after - first):
+            first, after = low, high
     excess = powers[first:after] - np.float32(noise)
     energy = np.maximum.accumulate(running_sum(np.minimum(excess, _A_LINE * excess.sum())))
     low, high = first + np.searchsorted(energy, np.array([_SKIRT, 1 - _SKIRT]) * energy[-1])
