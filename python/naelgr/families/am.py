@@ -34,6 +34,7 @@ class Am(KeyedWaveform):
 
     labels = rivals_radar = ("AM",)
     units = {"depth": NO_UNIT}
+    most_in_a_line = math.inf
 
     @classmethod
     def draw(cls, label: str, rng: Generator, longest: int) -> "Am":

@@ -14,6 +14,10 @@ from ..units import HERTZ, SECONDS
 from .fsk import tone_levels
 from .waveform import KeyedFit, KeyedWaveform, nearest
 
+_PULSED = 2.6  # kurtosis: many subcarriers sum to a Gaussian's 2, at a steady level
+_ONE_LINE = 0.1  # of the power, which no subcarrier has to itself
+_A_COPY = 0.6  # of the correlation that the noise allows; echoes take some from a prefix
+
 
 @dataclass(frozen=True, eq=False)
 class Ofdm(KeyedWaveform):
@@ -40,7 +44,9 @@ class Ofdm(KeyedWaveform):
     @classmethod
     def explain(cls, excerpt: Excerpt) -> KeyedFit | None:
         """It is a Gaussian signal but for its prefixes."""
-        prefix = find_prefix(excerpt.fine) if excerpt.kurtosis > STEADY_ENVELOPE else None
+        if not STEADY_ENVELOPE < excerpt.kurtosis < _PULSED or excerpt.line[1] > _ONE_LINE:
+            return None
+        prefix = find_prefix(excerpt.fine, _A_COPY * (1 - min(excerpt.noise, 1)))
         if prefix is None or prefix.gain < 0:
             return None
         cells, subcarriers = len(excerpt), excerpt.band.width * excerpt.step * prefix.size

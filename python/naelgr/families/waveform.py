@@ -13,7 +13,7 @@ from ..chance import log_uniform
 from ..dsp import Floats, Samples, phasor
 from ..fitting.frame import Frame, Match
 from ..fitting.patterns import LinePatterns
-from ..symbols.excerpt import FEWEST_CELLS, Excerpt
+from ..symbols.excerpt import Excerpt, excerpt_of
 from ..units import Unit
 
 SHORTEST = 64  # samples in a pulse that is drawn
@@ -164,12 +164,13 @@ class KeyedWaveform(Waveform):
 
     # The labels that may overrule a radar's. PSK may not, since a phase code is PSK too.
     rivals_radar: ClassVar[tuple[str, ...]] = ()
+    most_in_a_line: ClassVar[float] = 0.9  # of its power; so a plain pulse need not try it
 
     @classmethod
     def fit(cls, samples: Samples, noise_density: float | None) -> KeyedFit | None:
         """Nothing unless the samples are of this family."""
-        excerpt = Excerpt(samples, noise_density)
-        return cls.explain(excerpt) if len(excerpt) >= FEWEST_CELLS else None
+        excerpt = excerpt_of(samples, noise_density)
+        return cls.explain(excerpt) if excerpt else None
 
     @classmethod
     @abstractmethod

@@ -14,7 +14,7 @@ from ..networks.layout import SCF_SYMBOLS
 from ..networks.model_file import ModelPath, read_scf_card
 from ..networks.runtime import open_scf_runtime
 from ..pdw import UNKNOWN, Label, Pdw
-from ..symbols.excerpt import FEWEST_CELLS, Excerpt
+from ..symbols.excerpt import Excerpt, excerpt_of
 
 _NETWORK_WEIGHT = 0.3  # it sees the same symbols as the likelihood test
 _MODEL_ERROR = 1 / 4000  # a symbol: no real burst follows its constellation's density exactly
@@ -64,7 +64,8 @@ class CommsClassifier:
         samples = region.samples[pdw.lead_in :][: round(pdw.length / step) or None]
         is_open = _is_open(pdw.label)
         needed = _FOREIGN if is_open or pdw.modulation == CW else _OVER_RADAR
-        found = _explain(Excerpt(samples, pdw.noise_density / step or None), needed)
+        excerpt = excerpt_of(samples, pdw.noise_density / step or None)
+        found = _explain(excerpt, needed) if excerpt else None
         if found is None:
             return [pdw]
         best, shares = found
@@ -97,8 +98,9 @@ def _explain(excerpt: Excerpt, needed: float) -> tuple[KeyedFit, dict[str, float
 
     A label has to beat a Gaussian signal of the same spectrum by the `needed` nats.
     """
-    families = dict.fromkeys(registry().keyed.values()) if len(excerpt) >= FEWEST_CELLS else {}
-    fits = [fit for family in families if (fit := family.explain(excerpt))]
+    families = dict.fromkeys(registry().keyed.values())
+    tried = (each for each in families if excerpt.line[1] <= each.most_in_a_line)
+    fits = [fit for family in tried if (fit := family.explain(excerpt))]
     if not fits:
         return None
     best = max(fits, key=lambda each: each.fit.match.evidence)

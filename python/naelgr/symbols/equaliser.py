@@ -18,6 +18,7 @@ from .likelihood import Constellation, mixture
 MOST_SYMBOLS = 384  # over which a carrier's drift is a straight line
 _TAPS = 5  # a symbol apart
 _TAP_SIZE = 0.08  # the variance that a tap is expected to have
+_USUAL_NOISE = 0.01  # for every Occam factor: dense points leave less, but pin nothing closer
 _BLIND_ROUNDS, _DECIDED_ROUNDS = 12, 8
 _CARRIER_REACH = 0.2  # cycles a symbol: an echo or a pattern throws the band's centre off
 _MOST_DRIFT = 3e-5  # cycles a symbol, each symbol
@@ -85,8 +86,8 @@ class Equaliser:
         densities = (mixture(values, points, noise * factor) for factor in factors)
         evidence = max(float(np.log(each + FLOOR / 10).sum()) for each in densities)
         evidence += max(unequal - size / 2, 0.0) + count * _log_gain(taps)
-        evidence -= (_TAPS - 1) * math.log(1 + _TAP_SIZE * count / noise)
-        evidence -= 2 * math.log(count / noise) + math.log(2 * _CARRIER_REACH * count)
+        evidence -= (_TAPS - 1) * math.log(1 + _TAP_SIZE * count / _USUAL_NOISE)
+        evidence -= 2 * math.log(count / _USUAL_NOISE) + math.log(2 * _CARRIER_REACH * count)
         frequency = float(phases[-1] - phases[0]) / (count - 1) / (2 * np.pi)
         return Equalised(evidence, noise, frequency, values)
 

@@ -14,8 +14,8 @@ from .coding import FLOOR, gaussian_cost, real_cost
 from .levels import Clock, find_clocks
 from .spectrum import middle
 
-FEWEST_CELLS = 40  # independent samples: fewer prove no modulation
 STEADY_ENVELOPE = 1.5  # the kurtosis of a constant one at 4 dB
+_FEWEST_CELLS = 40  # independent samples: fewer prove no modulation
 _MOST_CELLS = 8192  # more would add time and no certainty
 _FIRST_LOOK, _MOST_SAMPLES = 1 << 15, 1 << 20
 _ABOVE_NOISE = 1.5  # times the noise, from which a part of the spectrum is the burst's
@@ -129,6 +129,14 @@ class Excerpt:
     def at_the_line(self) -> Samples:
         """The cells, with that line at 0 Hz."""
         return shift(self.cells, -self.line[0])
+
+
+def excerpt_of(samples: Samples, noise_density: float | None) -> Excerpt | None:
+    """Nothing if the burst holds too little to prove any modulation."""
+    if len(samples) < _FEWEST_CELLS or not mean(power(middle(samples, _FIRST_LOOK))) > 1e-30:
+        return None
+    excerpt = Excerpt(samples, noise_density)
+    return excerpt if len(excerpt) >= _FEWEST_CELLS else None
 
 
 @compiled

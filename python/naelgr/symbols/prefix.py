@@ -10,7 +10,7 @@ from ..dsp import Floats, Samples, mean, power, running_sum, vertex
 from ..fourier import fast_size, fft
 
 _SHORTEST = 12  # cells in an FFT: a pulse's own shape correlates over fewer
-_FEWEST_SYMBOLS = 3
+_FEWEST_SYMBOLS = 4
 _PREFIXES = 1 / 36, 0.3  # of the FFT's length
 _LAGS_TRIED = 5  # a training sequence repeats at lags of its own
 _WORTH_TRYING = 3.5  # times chance, for a lag's correlation and then for its line at the period
@@ -24,10 +24,10 @@ class Prefix(NamedTuple):
     gain: float  # nats over a Gaussian signal with no prefix
     size: float  # of the FFT
     length: float
-    first: float  # where a symbol starts
+    correlation: float  # with what it copies
 
 
-def find_prefix(fine: Samples) -> Prefix | None:
+def find_prefix(fine: Samples, least_correlation: float) -> Prefix | None:
     """The likeliest one, in unit-power samples at two a cell."""
     count = len(fine) // 2
     longest = 2 * count // _FEWEST_SYMBOLS
@@ -46,7 +46,8 @@ def find_prefix(fine: Samples) -> Prefix | None:
         strengths[lag - 2 : lag + 3] = 0
         size = (lag + vertex(*abs(echoes[lag - 1 : lag + 2]).tolist())[0]) / 2
         turn = np.complex64(echoes[lag].conjugate() / abs(echoes[lag]))
-        if prefix := _at_lag(fine[:-lag:2], fine[lag::2] * turn, size):
+        prefix = _at_lag(fine[:-lag:2], fine[lag::2] * turn, size)
+        if prefix and prefix.correlation > least_correlation:
             found.append(prefix)
     return max(found, default=None)
 
@@ -63,17 +64,19 @@ def _at_lag(early: Samples, late: Samples, size: float) -> Prefix | None:
     periods = period * (1 + _PERIODS_TRIED * period / len(likeness))
     periods = periods.clip(size * (1 + _PREFIXES[0]), size * (1 + _PREFIXES[1]))
     sums = running_sum(products), running_sum(powers)
-    gain, first, period = max((*_best_window(*sums, each, each - size), each) for each in periods)
+    gain, correlation, period = max(
+        (*_best_window(*sums, each, each - size), each) for each in periods
+    )
     cost = math.log(len(early)) + math.log(len(early) / size) + _SEARCH_COST
-    return Prefix(gain - cost, size, period - size, first)
+    return Prefix(gain - cost, size, period - size, correlation)
 
 
 @compiled
 def _best_window(
     products: Floats, powers: Floats, period: float, length: float
 ) -> tuple[float, float]:
-    """What correlation within the prefixes gains over the same everywhere, and their start."""
-    count, best, best_start = products.size - 1, 0.0, 0.0
+    """What correlation within the prefixes gains over the same everywhere, and its size."""
+    count, best, correlation = products.size - 1, 0.0, 0.0
     everywhere = products[count] / powers[count]
     for start in np.arange(0, period, max(length / 6, 0.5)):
         product = level = cells = 0.0
@@ -88,5 +91,5 @@ def _best_window(
         gain = count * math.log(1 - everywhere**2 + 1e-9) - cells * math.log(1 - inside**2)
         gain -= (count - cells) * math.log(1 - outside**2 + 1e-9)
         if gain > best and inside > 2 * abs(outside):
-            best, best_start = gain, start
-    return best, best_start
+            best, correlation = gain, inside
+    return best, correlation
