@@ -11,8 +11,9 @@ from ..fourier import fast_size, fft
 from .coding import FLOOR
 from .excerpt import Excerpt
 
-FACTORS = range(5, 13)
-FEWEST_CHIRPS = 8
+_FACTORS = range(7, 13)
+_FEWEST_CHIRPS = 8
+_WIDEST = 1.05  # cycles a sample: the whole band, with room for error
 _MOST_CHIRPS = 48  # so that a preamble is never all that is studied
 _BLOCKS = 8  # a symbol: so short that the symbols' timing need not be known
 _PADDING = 8  # so that a tone between bins loses 1% at most
@@ -22,6 +23,7 @@ _STRETCH = 1024  # cells, so that some stretch has chirps of one direction only
 _CLEAR_SLOPE = 5.0  # deviations of chance
 _FACTOR_ERROR = 0.42  # of the spreading factor, from a band that is known to 15%
 _SAME_TONE = 0.5  # of a block's resolution
+_SLOPE_ERROR = 0.01  # of the band, by which a tone may slide from one block to the next
 _STEADY = 0.55  # of the blocks have the tone of the one before: all but those at a jump
 _FEWEST_SHIFTS, _SHIFTED = 4, 0.04  # symbols whose step is not the usual one, by this of the band
 
@@ -42,12 +44,12 @@ def find_chirps(excerpt: Excerpt) -> Chirps | None:
         return None
     octaves = math.log2(_half_power_width(excerpt) ** 2 / abs(slope))
     factor = round(octaves)
-    if factor not in FACTORS or abs(octaves - factor) > _FACTOR_ERROR:
+    if factor not in _FACTORS or abs(octaves - factor) > _FACTOR_ERROR:
         return None
     chips, width = 2**factor, math.sqrt(abs(slope) * 2**factor)
     samples = excerpt.samples[: round(_MOST_CHIRPS * chips / width)]
     count = int(len(samples) * width / chips)
-    if count < FEWEST_CHIRPS or width > 1.05:
+    if count < _FEWEST_CHIRPS or width > _WIDEST:
         return None
 
     centred = shift(samples, -excerpt.center)
@@ -57,7 +59,10 @@ def find_chirps(excerpt: Excerpt) -> Chirps | None:
     tried = {each: _tones(at_chips, each / width**2, chips) for each in (slope, -slope)}
     slope = max(tried, key=lambda each: tried[each][1])
     tones, share = tried[slope]
-    if np.mean(abs(_wrapped(np.diff(tones))) < _SAME_TONE * _BLOCKS / chips + 0.01) < _STEADY:
+    if (
+        np.mean(abs(_wrapped(np.diff(tones))) < _SAME_TONE * _BLOCKS / chips + _SLOPE_ERROR)
+        < _STEADY
+    ):
         return None
     shifts = tones[_BLOCKS // 2 :: _BLOCKS]
     steps = _wrapped(np.diff(shifts))

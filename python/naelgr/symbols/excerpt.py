@@ -19,7 +19,7 @@ _FEWEST_CELLS = 40  # independent samples: fewer prove no modulation
 _MOST_CELLS = 8192  # more would add time and no certainty
 _FIRST_LOOK, _MOST_SAMPLES = 1 << 15, 1 << 20
 _ABOVE_NOISE = 1.5  # times the noise, from which a part of the spectrum is the burst's
-_CARRIER, _SIDEBANDS = 0.3, 1.15  # with that share in one bin, so little above the noise counts
+_CARRIER, _SIDEBANDS = 0.8, 1.15  # with that share in one line, so little over the noise counts
 _SKIRT = 0.003  # of the energy, that is left out on each side
 _A_LINE = 0.02  # of the energy: a bin counts for no more, so that sidebands are not skirts
 _GUARD_BAND = 1.25  # the excerpt's band over the burst's
@@ -162,7 +162,8 @@ def _occupied(powers: Floats, noise: float | None) -> tuple[Slice, float]:
         if mean(powers) < _ABOVE_NOISE * noise:  # the signal fills the band
             return Slice(0.0, 1.0), FLOOR * noise
     first, after = max_subarray(powers, _ABOVE_NOISE * noise)
-    if powers.max() > _CARRIER * powers[first:after].sum():
+    peak = int(powers.argmax())
+    if powers[max(peak - 2, 0) : peak + 3].sum() > _CARRIER * powers[first:after].sum():
         low, high = max_subarray(powers, _SIDEBANDS * noise)
         if high - low > 2 * (after - first):
             first, after = low, high

@@ -32,7 +32,8 @@ def _example(label: str, rng: Generator) -> Floats:
     if rng.random() < 0.5:
         burst, samples_a_symbol = any_comms_burst(label, rng, longest=8000)
         snr_db = rng.uniform(3, 30) - decibels(samples_a_symbol)
-        if found := Linear.fit(channel.in_noise(burst, rng, snr_db, 0, 0), None):
+        found = Linear.fit(channel.in_noise(burst, rng, snr_db, 0, 0), None)
+        if found and found.symbols is not None:
             return network_input(found.symbols)
     offset = log_uniform(rng, 1e-5, 1e-2) * (rng.random() < 0.5)
     return network_input(bare_symbols(label, rng, rng.uniform(-10, 25), offset))
