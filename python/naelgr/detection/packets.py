@@ -15,6 +15,7 @@ _LONGEST_GAP = 9  # times the pulses beside it
 _SAME_LEVEL = 10.0  # the most by which two pulses of one packet differ in power
 _LONGEST_PREAMBLE = 128  # evenly spaced pulses, after which they are a radar's
 _REGULAR = 0.8  # of the pulses: if so many follow a short cycle, they carry no data
+_REGULAR_GROUPS = 0.95  # the same if their widths differ, as those of few radars do
 _LONGEST_CYCLE = 8  # pulses in a stagger
 _ON_THE_GRID = 0.6  # coherence of the widths and the gaps with a unit
 _MOSTLY_ON = 0.6  # of the time: no radar is, so irregular pulses are then one fading signal
@@ -88,9 +89,10 @@ def is_keyed(chain: list[Detection]) -> bool:
     widths, gaps = (ends - starts)[:-1], starts[1:] - ends[:-1]
     shortest, closest = np.sort(widths)[len(widths) // 8], np.sort(gaps)[len(gaps) // 8]
     slack = max(0.4 * min(shortest, closest), 2)
+    regular = _REGULAR if np.ptp(widths) < 2 * slack else _REGULAR_GROUPS
     for cycle in range(1, min(_LONGEST_CYCLE, len(widths) // 2) + 1):
         same = abs(widths[cycle:] - widths[:-cycle]) + abs(gaps[cycle:] - gaps[:-cycle]) < 2 * slack
-        if same.mean() > _REGULAR:
+        if same.mean() > regular:
             return False
     if widths.sum() > _MOSTLY_ON * (ends[-1] - starts[0]):
         return True
@@ -108,7 +110,10 @@ def _turns(lengths: Floats, units: Floats) -> Floats:
 def _as_one(chain: list[Detection]) -> Detection:
     first, last = chain[0], chain[-1]
     energy = sum(burst.power * (burst.end - burst.start) for burst in chain)
-    around = first.surroundings._replace(after=last.surroundings.after, blanks=())
+    lowest, highest = zip(*(burst.surroundings.guard_band for burst in chain), strict=True)
+    around = first.surroundings._replace(
+        guard_band=(max(lowest), min(highest)), after=last.surroundings.after, blanks=()
+    )
     return first._replace(
         end=last.end,
         center=float(np.median([burst.center for burst in chain])),

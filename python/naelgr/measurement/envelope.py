@@ -32,7 +32,7 @@ _FADES, _BEYOND_FADES = (
 )  # in a signal with so many fades, a gap is this much longer than they
 _STEADY = 0.07  # variance of a pulse's power over its square: with more, it fades by itself
 _OF_A_FADING = 1 / 8  # of such a signal's length: a shorter gap is left to the spectrogram
-_BESIDE = 32  # samples at least, on each side of a pulse, that show what it stands on
+_BESIDE = 128  # samples at least, on each side of a pulse, that show what it stands on
 
 # A table of pulses has a row for each. FIRST and AFTER bound all of it that is above the noise, and
 # START and END its half-amplitude points. LEVEL is its power over the noise between them.

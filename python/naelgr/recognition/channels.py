@@ -20,6 +20,8 @@ _LEAST_GAP = 0.1  # of the narrower part: a notch, as in the middle of OFDM, is 
 _LONGEST = 1 << 15  # samples that are enough to judge dependence by
 _DEPENDENT = 0.3  # correlation between the parts' beat and their own powers
 _TAKING_TURNS, _SPANS = 0.15, 16  # and between their powers, within such parts of the time
+_A_CARRIER = 0.3  # of a signal's power: the least in its carrier, and the most in a sideband
+_MIRRORED = 0.4  # of one sideband, that the other holds at least
 _LINE, _LINE_BINS = 0.9, 2  # the share of a part within so many bins of its peak, in a bare carrier
 
 
@@ -40,6 +42,7 @@ def separate_bands(samples: Samples, noise: float) -> list[Band]:
     is_signal = np.convolve(spectrum > clear, np.ones(3), "same") > 0
     transform *= is_signal[np.arange(len(transform)) * bins // len(transform)]
     edges = [0, *_cuts(transform, spectrum, valleys.tolist(), 0, bins), bins]
+    edges = _with_sidebands(spectrum - 1, edges)
     places = [max(edge - 0.5, 0) / bins - 0.5 for edge in edges[:-1]]
     return list(zip(places, [*places[1:], 0.5], strict=True))
 
@@ -64,6 +67,22 @@ def _cuts(
         cut,
         *_cuts(transform, spectrum, valleys, cut, high),
     ]
+
+
+def _with_sidebands(excess: Floats, edges: list[int]) -> list[int]:
+    """The edges without those between a carrier and its sidebands, which mirror each other."""
+    peak, parts = int(excess.argmax()), list(itertools.pairwise(edges))
+    low, high = next(part for part in parts if peak < part[1])
+    own = excess[low:high].sum()
+    if excess[max(0, peak - _LINE_BINS) : peak + _LINE_BINS + 1].sum() < _A_CARRIER * own:
+        return edges
+    for a, b in parts:
+        bins = a + np.flatnonzero(excess[a:b] > excess[a:b].max() / 4)
+        mirror = np.unique(2 * peak - bins[:, None] + (-1, 0, 1)) % len(excess)
+        level = excess[bins].sum()
+        if level < _A_CARRIER * own and _MIRRORED < excess[mirror].sum() / level < 2 / _MIRRORED:
+            low, high = min(low, a), max(high, b)
+    return [edge for edge in edges if not low < edge < high]
 
 
 def _is_line(spectrum: Floats) -> bool:
