@@ -43,6 +43,17 @@ class Label(Struct, frozen=True):
     arn_ran: bool | None = None  # where the radar stage has seen the burst
 
 
+class Envelope(Struct, frozen=True):
+    """A pulse's shape, finer than a sample. What noise hides is 0."""
+
+    arrival: float  # of the leading half-amplitude point; sample n is at n
+    width: float  # between the half-amplitude points
+    rise: float = 0.0  # from 10 to 90% of the amplitude
+    fall: float = 0.0
+    droop: float = 0.0  # the top's power at its start over that at its end
+    peak: float = 0.0  # power
+
+
 class Pdw(Struct, frozen=True):
     """One burst. A measurement that has yet to be made is 0."""
 
@@ -62,6 +73,8 @@ class Pdw(Struct, frozen=True):
     burst_id: int | None = None
     label: Label | None = None
     emitter_id: int | None = None
+    envelope: Envelope | None = None  # of a pulse that stands clear of the noise
+    clipped: bool = False
 
     @property
     def end(self) -> int:
@@ -81,9 +94,15 @@ class Pdw(Struct, frozen=True):
     @property
     def duration(self) -> float:
         """In seconds."""
-        return self.length / self.stream.rate
+        return (self.envelope.width if self.envelope else self.length) / self.stream.rate
 
     @property
     def frequency(self) -> float:
         """The centre, as a radio frequency in Hz."""
         return self.stream.tuning + self.center * self.stream.rate
+
+    @property
+    def toa(self) -> float:
+        """The time of arrival, in seconds from the input's first sample."""
+        arrival = self.envelope.arrival if self.envelope else max(self.start - 0.5, 0)
+        return arrival / self.stream.rate

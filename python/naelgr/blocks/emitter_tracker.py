@@ -13,9 +13,8 @@ from ..errors import in_range, positive
 from ..networks.model_file import ModelPath, read_card
 from ..recordings.emitters import EmitterList
 from ..recordings.fields import Fields
-from ..tracking.deinterleaving import warm_up_tracking
 from ..tracking.library import read_library
-from ..tracking.tracker import DEFAULT_TIMEOUT, Tracker
+from ..tracking.tracker import DEFAULT_TIMEOUT, Tracker, warm_up_tracking
 from .pdus import pdw_of
 from .pmts import symbol, to_pmt, with_fields
 from .scheduler import Pdu, PduBlock
@@ -48,6 +47,7 @@ class emitter_tracker(PduBlock):
     ) -> None:
         self._classes = read_card(model).classes
         self._trackers: dict[str, Tracker] = {}
+        self._crowded_out = 0
         self.set_library(library)
         self.set_timeout(timeout)
         self._min_pulses = math.ceil(in_range("min_pulses", min_pulses, 1))
@@ -57,12 +57,16 @@ class emitter_tracker(PduBlock):
         super().__init__("emitter_tracker")
         self.message_port_register_out(PDUS)
         self.message_port_register_out(EMITTERS)
-        self._ids = itertools.count()
+        self._ids = itertools.count(self._list.first_free_id)
         self._reported: dict[str, float] = {}
 
     def emitters(self) -> list[Fields]:
         """The latest summary of each emitter."""
         return self._list.summaries()
+
+    def crowded_out(self) -> int:
+        """How many emitters and strays were forgotten for want of room."""
+        return self._crowded_out + sum(each.crowded_out for each in tuple(self._trackers.values()))
 
     def set_library(self, library: str | os.PathLike[str] | None) -> None:
         """Read another library, or the same one again."""
@@ -110,6 +114,7 @@ class emitter_tracker(PduBlock):
 
     def _retire(self, source: str) -> None:
         del self._reported[source]
+        self._crowded_out += self._trackers[source].crowded_out
         self._report(self._trackers.pop(source).news(final=True))
 
     def _report(self, summaries: list[Fields]) -> None:

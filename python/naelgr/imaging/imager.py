@@ -13,6 +13,7 @@ from ..detection.tagger import Ended
 from ..detection.tones import cancel_tones, copy_finite, tones_moved
 from ..dsp import Samples, largest, power
 from ..measurement.band import Band
+from ..measurement.descriptors import is_clipped, measure_envelope
 from ..measurement.locate import Place
 from ..pdw import Pdw
 from .cutout import Channel, channel_for, cut, padding
@@ -79,6 +80,8 @@ def cut_out(
 
     noise = _noise_in(band, place)
     level = band.energy * noise / length
+    edges, origin = (place.start, place.end), pdw.start - place.start
+    envelope = None if any(joins) else measure_envelope(window, *edges, band, noise, origin)
     measured = replace(
         pdw,
         center=channel.center,
@@ -89,6 +92,8 @@ def cut_out(
         decimation=step,
         lead_in=lead_in,
         is_piece=follows or goes_on,
+        envelope=envelope,
+        clipped=is_clipped(window[place.start : place.end]),
     )
     return measured, samples
 

@@ -29,6 +29,12 @@ class Recognition:
     bandwidth: float
     snr_db: float
     pwr_db: float
+    toa: float = 0.0
+    rise_time: float | None = None
+    fall_time: float | None = None
+    droop_db: float | None = None
+    peak_db: float | None = None
+    clipped: bool = False
 
 
 _NAMES = [field.name for field in fields(Recognition)]
@@ -75,4 +81,4 @@ class Recognizer:
             one_sided=not (np.iscomplexobj(samples) or invert_spectrum),
         )
         record = to_fields(self._classifier.signals_in(region)[0])
-        return Recognition(*(record[name] for name in _NAMES))
+        return Recognition(**{name: record[name] for name in _NAMES if name in record})

@@ -5,13 +5,14 @@ from msgspec.structs import replace
 from ..families.waveform import Fit
 from ..fitting.frame import Baseband, Match
 from ..imaging.region import Region
-from ..pdw import Label, Pdw
+from ..pdw import Envelope, Label, Pdw
 from .evidence import Verdict
 
 _CENTER_ERROR = 0.001  # of the input rate, where the caller gives the centre
 _SURE = 0.5  # the confidence from which a fit's edges and centre replace the measured ones
 _ENERGY_IS_BETTER = 600.0  # noise densities: echoes then cost a fit more than noise costs a sum
 _FIT_GRID = 0.01  # of the pulse. A strong burst's edges were measured finer than this
+_SAME_PULSE = 0.5  # of the time that a fit and an envelope span, which they share
 _FITTED_NOISE = 2.0  # noise densities that a fit's free values take for signal
 
 
@@ -67,11 +68,21 @@ def _with_edges(pdw: Pdw, baseband: Baseband, match: Match, is_strong: bool) -> 
     length = max(round(end - start), 1)
     energy = baseband.energy if is_strong else max(match.energy - _FITTED_NOISE, 1.0)
     gain = energy / baseband.energy * pdw.length / length
+    first = max(pdw.start + round(start - measured[0]), 0)
     return replace(
         pdw,
-        start=max(pdw.start + round(start - measured[0]), 0),
+        start=first,
         length=length,
+        envelope=_if_of_same_pulse(pdw.envelope, first, length),
         lead_in=min(round(start / step), len(baseband.samples) - 1),
         snr=pdw.snr * gain,
         power=pdw.power * gain,
     )
+
+
+def _if_of_same_pulse(envelope: Envelope | None, start: int, length: int) -> Envelope | None:
+    """An envelope is finer than any fit, unless the fit has picked one pulse out of several."""
+    if envelope is None:
+        return None
+    starts, ends = (start, envelope.arrival), (start + length, envelope.arrival + envelope.width)
+    return envelope if min(ends) - max(starts) > _SAME_PULSE * (max(ends) - min(starts)) else None

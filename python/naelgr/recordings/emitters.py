@@ -21,7 +21,7 @@ COLUMNS = (
     "Pulses",
 )
 
-_MOST_KEPT = 10_000  # summaries in a live list; the longest silent go first
+_MOST_KEPT = 20_000  # summaries in a live list; the longest silent go first
 
 
 def table_row(emitter: Fields) -> tuple[str, ...]:
@@ -29,24 +29,38 @@ def table_row(emitter: Fields) -> tuple[str, ...]:
     name = emitter.get("name") or ""
     if emitter.get("ambiguous"):
         name = f"ambiguous: {' or '.join(emitter['ambiguous'])}"
-    interval = ""
-    if emitter.get("pri"):
-        levels = ", ".join(with_prefix(level, "s") for level in emitter.get("pri_levels") or ())
-        interval = (
-            f"{with_prefix(emitter['pri'], 's')} {emitter['pri_kind']}"
-            + f" ({levels})" * bool(levels)
-        )
+    channels = len(emitter.get("frequencies") or ())
     return (
         str(emitter["emitter_id"]),
         name,
         emitter["modulation"],
         f"{emitter['confidence']:.0%}",
-        megahertz(emitter["center_frequency"]),
+        megahertz(emitter["center_frequency"]) + f" ({channels} channels)" * bool(channels),
         with_prefix(emitter["bandwidth"], "Hz"),
         with_prefix(emitter["duration"], "s"),
-        interval,
+        _timing(emitter),
         str(emitter["pulses"]),
     )
+
+
+def _timing(emitter: Fields) -> str:
+    def times(values: Iterable[float], joint: str = ", ") -> str:
+        return joint.join(with_prefix(value, "s") for value in values)
+
+    notes = []
+    if emitter.get("pri"):
+        levels = times(emitter.get("pri_levels") or ())
+        if emitter["pri_kind"] == "sliding":
+            levels = times((emitter["pri_min"], emitter["pri_max"]), " to ")
+        notes.append(
+            f"{times([emitter['pri']])} {emitter['pri_kind']}" + f" ({levels})" * bool(levels)
+        )
+    for name, words in (("group_offsets", "again after"), ("echo_delays", "echo after")):
+        if emitter.get(name):
+            notes.append(f"{words} {times(emitter[name])}")
+    if emitter.get("scan_period"):
+        notes.append(f"turns in {times([emitter['scan_period']])}")
+    return "; ".join(notes)
 
 
 def table_text(emitters: Iterable[Fields]) -> str:
@@ -65,18 +79,21 @@ def write_emitters(path: Path, emitters: list[Fields]) -> None:
 class EmitterList:
     """The latest summary of each emitter, mirrored in a file if there is a `path`.
 
-    The emitters of a list that is already there stay in it.
+    The emitters of a list that is already there stay in it, and new ids follow theirs.
     """
 
     def __init__(self, path: Path | None) -> None:
         self._path, self._latest = path, dict[int, Fields]()
         self._earlier: list[Fields] = []
+        self.first_free_id = 0
         if path and path.exists() and path.stat().st_size:
             try:
                 self._earlier = [
                     each for each in json.loads(path.read_bytes()) if each["emitter_id"] >= 0
                 ]
-            except (ValueError, TypeError, KeyError) as error:
+                ids = [each["emitter_id"] for each in self._earlier]
+                self.first_free_id = int(max(ids, default=-1)) + 1
+            except (ValueError, TypeError, KeyError, OverflowError) as error:
                 raise InputError(
                     f"{path} exists and is no list of emitters; choose a new name"
                 ) from error
@@ -92,6 +109,9 @@ class EmitterList:
         for summary in summaries:
             self._latest.pop(summary["emitter_id"], None)
             self._latest[summary["emitter_id"]] = summary
+        for summary in summaries:
+            for merged in summary["merged_ids"]:
+                self._latest.pop(merged, None)
         while len(self._latest) > _MOST_KEPT:
             del self._latest[next(iter(self._latest))]
         if summaries and self._path:

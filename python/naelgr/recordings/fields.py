@@ -9,7 +9,7 @@ from typing import Any
 from ..dsp import decibels
 from ..errors import in_range, positive
 from ..families.registry import registry
-from ..pdw import UNKNOWN, Label, Pdw, Stream
+from ..pdw import UNKNOWN, Envelope, Label, Pdw, Stream
 
 Fields = dict[str, Any]
 
@@ -37,6 +37,12 @@ RECORD_FIELDS = (
     "parameters",
     "emitter_id",
     "samples_file",
+    "toa",
+    "rise_time",
+    "fall_time",
+    "droop_db",
+    "peak_db",
+    "clipped",
 )
 # What the imager measures, and the classifier may sharpen.
 MEASURED_FIELDS = RECORD_FIELDS[
@@ -47,6 +53,7 @@ IMAGE, IMAGE_RECIPE, STREAM_ID, PIECE = "image", "image_recipe", "stream_id", "p
 IMAGE_EXTENT = "image_extent"
 PDU_ONLY = (IMAGE, IMAGE_RECIPE, IMAGE_EXTENT, STREAM_ID, PIECE)
 
+_MAY_BE_NULL = ("toa", "rise_time", "fall_time", "droop_db", "peak_db")
 _MOST_DB = 1000  # far past any level that single precision holds
 _NOMINAL_LENGTH = 1000  # samples in a burst whose fields give no rate
 
@@ -70,6 +77,14 @@ def to_fields(pdw: Pdw) -> Fields:
     if pdw.length:
         fields |= {"end_offset": pdw.end, "duration": pdw.duration, "cut_short": pdw.cut_short}
         fields |= {"snr_db": decibels(pdw.snr), "pwr_db": decibels(pdw.power)}
+        fields |= {"toa": pdw.toa, "clipped": pdw.clipped}
+    if envelope := pdw.envelope:
+        fields |= {
+            "rise_time": envelope.rise / rate or None,
+            "fall_time": envelope.fall / rate or None,
+            "droop_db": decibels(envelope.droop) if envelope.droop else None,
+            "peak_db": decibels(envelope.peak) if envelope.peak else None,
+        }
     if pdw.decimation:
         fields |= {"sample_rate": rate / pdw.decimation, "lead_in": pdw.lead_in}
     if pdw.noise_density:
@@ -91,6 +106,8 @@ def from_fields(
     `sample_rate` stands in for the fields' own. Without the `tuning`, the burst is at its centre.
     """
 
+    fields = {name: v for name, v in fields.items() if v is not None or name not in _MAY_BE_NULL}
+
     def number(name: str, lowest: float = -float("inf")) -> float:
         return in_range(name, fields.get(name, 0), lowest)
 
@@ -103,7 +120,15 @@ def from_fields(
     assumed = fields.get("input_rate") or sample_rate or _NOMINAL_LENGTH / (duration or 1)
     cut_rate = positive("sample_rate", fields.get("sample_rate", assumed))
     rate = positive("input_rate", fields.get("input_rate", cut_rate))
-    start, tuning = int(number("start_offset")), frequency if tuning is None else tuning
+    length = round(duration * rate, 6) or duration * rate  # so that a whole number comes back whole
+    arrival, envelope = number("toa") * rate, None
+    start = int(number("start_offset")) if "start_offset" in fields else round(arrival)
+    if "toa" in fields and length:
+        edges = (number(name, 0) * rate for name in ("rise_time", "fall_time"))
+        envelope = Envelope(arrival, length, *edges, ratio("droop_db"), ratio("peak_db"))
+        if "start_offset" in fields and number("end_offset") > start:
+            length = number("end_offset") - start
+    tuning = frequency if tuning is None else tuning
     time, source = (0, number("start_time")), fields.get("source")
     label = None
     if "modulation" in fields or "parameters" in fields:
@@ -116,7 +141,7 @@ def from_fields(
     return Pdw(
         Stream(rate, tuning, start, time, source, fields.get(STREAM_ID)),
         start,
-        round(duration * rate, 6) or duration * rate,  # so that a whole number comes back whole
+        length,
         (frequency - tuning) / rate,
         number("bandwidth", 0) / rate,
         power=ratio("pwr_db"),
@@ -130,4 +155,6 @@ def from_fields(
         burst_id=fields.get("burst_id"),
         label=label,
         emitter_id=fields.get("emitter_id"),
+        envelope=envelope,
+        clipped=bool(fields.get("clipped")),
     )

@@ -5,26 +5,50 @@ import statistics
 from collections import Counter, deque
 
 from ..pdw import UNKNOWN
-from .observation import Observation
+from .observation import DURATION_SPREAD, UNNAMED_SURPRISE, Observation
 from .summary import Summary
 
 _FORGETTING = 0.99  # for each pulse, so that the means follow the last hundred
+_TAILS = 2.0  # times the variance that is seen, since errors have longer tails than a Gaussian
 _RECENT = 32  # pulses: enough for a steady median of each parameter
 _RIVALS = 4  # labels among which a pulse's doubt is taken to be shared
 _SUREST = 0.999  # no one pulse may outvote a train
 _LONGEST_LEAD = 60.0  # nats: a few sure pulses can still show a change of waveform
-_COVERING = 0.8  # of the duration: a collision is no shorter, but for its error
-# A misreading is centred within this many of its own bandwidths, or about within the true band.
-_MISREAD_REACH, _BAND_REACH = 2, 0.6
+_ALIKE = 4.5  # nats: three standard errors
+
+
+class Estimate:
+    """The mean of one descriptor, and the `variance` that the emitter adds to a pulse's noise.
+
+    That starts from the spread which any emitter may have, and shrinks to what this one shows.
+    """
+
+    __slots__ = ("_count", "_squares", "mean", "variance", "weight")
+
+    def __init__(self) -> None:
+        self.mean = self.variance = self.weight = self._squares = self._count = 0.0
+
+    def add(self, value: float, error: float) -> float:
+        """Take in a value, and return its share in the mean. Old ones fade, to follow a drift."""
+        weight, off = error**-2, value - self.mean
+        total = self.weight = _FORGETTING * self.weight + weight
+        share = weight / total
+        self.mean += off * share
+        self._squares = _FORGETTING * self._squares + weight * off * off * (1 - share)
+        self._count = _FORGETTING * self._count + 1
+        self.variance = _TAILS * (min(self._squares, self._count) + 1) / total
+        return share
+
+    def misfit(self, value: float, error: float) -> float:
+        """Nats against the value."""
+        return (value - self.mean) ** 2 / (error * error + self.variance) / 2
 
 
 class Centroid:
-    """Weighted means of the measurements, and the votes for each label."""
+    """All that a cluster's pulses share, whatever their frequency: width, band and waveform."""
 
     def __init__(self, first: Observation) -> None:
-        self.frequency, self.bandwidth = first.frequency, first.bandwidth
-        self._log_duration = math.log(first.duration)
-        self._frequency_weight = self._duration_weight = 0.0
+        self.log_duration, self.bandwidth = Estimate(), first.bandwidth
         self._votes: dict[str, float] = {}
         self._waveform, self._lead = first.waveform, 0.0
         self._recent: deque[Observation] = deque(maxlen=_RECENT)
@@ -32,45 +56,38 @@ class Centroid:
     @property
     def duration(self) -> float:
         """In seconds."""
-        return math.exp(self._log_duration)
+        return math.exp(self.log_duration.mean)
 
     def distance(self, pulse: Observation) -> float:
         """Nats against the pulse being one of these."""
-        off = (pulse.frequency - self.frequency) ** 2
-        off /= pulse.frequency_error**2 + 1 / self._frequency_weight
-        longer = (math.log(pulse.duration) - self._log_duration) ** 2
-        longer /= pulse.duration_error**2 + 1 / self._duration_weight
-        differs = pulse.waveform != self._waveform
-        return (off + longer) / 2 + (min(pulse.surprise, self._lead) if differs else 0.0)
+        misfit = self.log_duration.misfit(pulse.log_duration, pulse.duration_error)
+        return misfit + self.surprise(pulse)
 
-    def unlikeness(self, pulse: Observation) -> float:
-        """A rough distance, for a pulse that is too misshapen for its errors to mean much."""
-        return (
-            abs(1 - pulse.duration / self.duration)
-            + abs(pulse.frequency - self.frequency) / pulse.bandwidth
-        )
+    def surprise(self, pulse: Observation) -> float:
+        """The part of the distance that its label gives."""
+        if pulse.waveform == self._waveform:
+            return 0.0
+        is_unnamed = self._waveform[0] == UNKNOWN
+        return min(pulse.surprise, UNNAMED_SURPRISE if is_unnamed else math.inf, self._lead)
 
-    def fits_in(self, pulse: Observation) -> bool:
-        """Whether one of these pulses could lie within that one."""
-        in_band = abs(pulse.frequency - self.frequency) < pulse.bandwidth / 2
-        return in_band and pulse.duration > _COVERING * self.duration
+    def contradicts(self, pulse: Observation) -> bool:
+        """Whether it surely has another waveform."""
+        return self.surprise(pulse) > _ALIKE
 
-    def lies_over(self, other: "Centroid") -> bool:
-        """Whether those pulses could be these misread, or parts of them such as single hops."""
-        reach = max(_MISREAD_REACH * other.bandwidth, _BAND_REACH * self.bandwidth)
-        return abs(other.frequency - self.frequency) < reach
+    def is_like(self, pulse: Observation) -> bool:
+        """Whether one transmitter could send both, at whatever frequency."""
+        error = pulse.duration_error + DURATION_SPREAD
+        return self.log_duration.misfit(pulse.log_duration, error) + self.surprise(pulse) < _ALIKE
+
+    def absorb(self, other: "Centroid") -> None:
+        """Take in what another has lately seen."""
+        for pulse in other._recent:
+            self.add(pulse)
 
     def add(self, pulse: Observation) -> None:
-        """Take in a pulse. Old ones fade, so that a drifting emitter is followed."""
-        weight = pulse.frequency_error**-2
-        self._frequency_weight = _FORGETTING * self._frequency_weight + weight
-        self.frequency += (pulse.frequency - self.frequency) * weight / self._frequency_weight
-        self.bandwidth += (pulse.bandwidth - self.bandwidth) * weight / self._frequency_weight
-        weight = pulse.duration_error**-2
-        self._duration_weight = _FORGETTING * self._duration_weight + weight
-        self._log_duration += (
-            (math.log(pulse.duration) - self._log_duration) * weight / self._duration_weight
-        )
+        """Take in a pulse."""
+        share = self.log_duration.add(pulse.log_duration, pulse.duration_error + DURATION_SPREAD)
+        self.bandwidth += (pulse.bandwidth - self.bandwidth) * share
         if pulse.label is None:
             return
         self._recent.append(pulse)

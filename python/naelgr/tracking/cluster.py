@@ -1,65 +1,41 @@
 """Pulses with like PDWs, and the one or more trains that deinterleaving finds among them."""
 
-from collections import Counter, deque
+import math
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from operator import itemgetter
 
 import numpy as np
 
 from ..dsp import Floats
-from .centroid import Centroid
-from .deinterleaving import PriPattern, count_slots, deinterleave
-from .observation import WORST_ERROR, Observation
+from .centroid import Centroid, Estimate
+from .deinterleaving import deinterleave
+from .observation import Clock, Observation
+from .pri import PriPattern
 from .summary import Summary
+from .train import LEVEL, TIME, Train
 
 SETTLED = 12  # pulses, at which a cluster is first deinterleaved
 
 _REMEMBERED = 192  # pulses whose times are deinterleaved
 # Deinterleaving is costly, so it waits until the cluster has grown by a third, or by this many.
 _WAIT_DIVISOR, _LONGEST_WAIT = 3, 128
-_ROUGHLY = 0.15  # of an interval: how near its slot a jittered train's pulse is expected
-_SLOTS_AHEAD = 2  # beyond these, jitter has added up too far to predict a pulse
+_AVERAGED = 32  # pulses, over which the error of their times is averaged
 _MOST_ADOPTED = 4  # in a row; more are a change of waveform
-_NEW_INTERVAL = 0.1  # of the interval: a larger change is another mode, which is averaged afresh
-
-# The tolerance of a time of arrival.
-_AVERAGED = 32  # pulses, over which their error is averaged
-_STANDARD_ERRORS = 1.5
-_PRI_WANDER = 0.001  # of the mean gap, which even a fixed PRI is allowed
-_WIDEST_TOLERANCE = 0.1  # of the mean gap: with more, chance alone would fill slots
-_TIME_RESOLUTION = 5e-7  # seconds: two steps of a float64 time since 1970
+_COVERING = 0.8  # of the duration: a collision is no shorter, but for its error
+_DISTORTED = 0.4  # of the log duration: what noise, clipping or an echo can do to a pulse
+_SAME_TRAIN = 0.8  # of a train's recent pulses: if another takes so many, it takes them all
+_RESOLUTION = 3  # spreads, by which two channels of an agile radar differ
 
 
-@dataclass(eq=False)
-class Train:
-    """One emitter's pulses."""
+class Channel:
+    """One frequency of a cluster. An agile radar's has many."""
 
-    emitter_id: int
-    first: float
-    last: float
-    pulses: int = 0
-    pattern: PriPattern | None = None
-    strands: list[float] = field(default_factory=list)  # each one's latest time
-    slots: int = 0
-    elapsed: float = 0.0
-    counted_until: float = -np.inf
-    reported: int = 0  # pulses at its last summary
+    __slots__ = ("cluster", "count", "frequency", "spread")
 
-    def is_due(self, time: float, tolerance: float, roughly: bool) -> bool:
-        """Whether a slot that is still empty falls at this time."""
-        if roughly and self.pattern and self.pattern.kind == "jittered":
-            slots = (time - self.last) / self.pattern.interval
-            return 0.5 < slots < _SLOTS_AHEAD + 0.5 and abs(slots - round(slots)) < _ROUGHLY
-        return time > self.last + tolerance and self.lateness(time)[0] < tolerance
-
-    def lateness(self, time: float) -> tuple[float, int]:
-        """How far the time is from the nearest that a strand predicts, and which strand."""
-        if not (self.pattern and self.strands):
-            return np.inf, 0
-        frame = self.pattern.frame
-        errors = (abs((time - last + frame / 2) % frame - frame / 2) for last in self.strands)
-        return min((error, index) for index, error in enumerate(errors))
+    def __init__(self, cluster: "Cluster", first: Observation) -> None:
+        self.cluster, self.frequency, self.count = cluster, Estimate(), 0
+        self.spread = first.frequency_spread
+        cluster.channels.append(self)
 
 
 class Cluster:
@@ -67,123 +43,206 @@ class Cluster:
 
     def __init__(self, first: Observation, ids: Iterator[int]) -> None:
         self.centroid = Centroid(first)
-        self.filed_under = first.frequency
-        self.last = first.time
+        self.channels: list[Channel] = []
         self.trains: list[Train] = []
-        self._ids = ids
-        self._recent: deque[tuple[float, Train]] = deque(maxlen=_REMEMBERED)
-        self.count, self._deinterleaved_at, self._next_deinterleaving = 0, 0, SETTLED
-        self._time_error = self._tolerance = 0.0
-        self._adopted = 0
+        self.first = self.last = first.time
+        self.count = self.pieces = 0
+        self.has_news = False
+        self._ids, self._has_power = ids, first.has_power
+        self._recent: list[tuple[float, float, float]] = []  # rows of a table of pulses
+        self._owners: list[Train] = []
+        self._is_stale, self._next_deinterleaving = False, SETTLED
+        self._time_error, self._adopted = 0.0, 0
 
-    def add(self, pulse: Observation) -> Train:
-        """Take in a pulse, and return its train."""
-        time = self.last = pulse.time
+    def add(self, pulse: Observation, channel: Channel) -> Train:
+        """Take in a pulse on one of its channels, and return its train."""
         self.centroid.add(pulse)
-        self.count, self._adopted = self.count + 1, 0
-        self._time_error += (
-            min(pulse.duration_error, WORST_ERROR) * pulse.duration - self._time_error
-        ) / min(self.count, _AVERAGED)
-        train = self.trains[0] if len(self.trains) == 1 else self._train_at(time)
-        train.pulses += 1
-        train.last = max(train.last, time)
-        self._recent.append((time, train))
+        channel.frequency.add(pulse.frequency, pulse.frequency_error + pulse.frequency_spread)
+        channel.count += 1
+        self.count, self.pieces, self._adopted = self.count + 1, self.pieces + pulse.is_piece, 0
+        self._time_error += (pulse.time_error - self._time_error) / min(self.count, _AVERAGED)
+        train = self.trains[0] if len(self.trains) == 1 else self._train_at(pulse.time)
+        self._note(train, pulse.time, pulse.level, pulse.frequency)
         if len(self.trains) > 1 and not train.pattern:  # the patterns are missing something
             self._next_deinterleaving -= (self._next_deinterleaving - self.count) // 2
         if self.count >= self._next_deinterleaving:
-            self.deinterleave()
-            self._next_deinterleaving = self.count + min(self.count // _WAIT_DIVISOR, _LONGEST_WAIT)
-        return self._recent[-1][1]
+            return self.deinterleave()
+        return train
 
-    def adopt(self, pulse: Observation, is_stray: bool) -> Train | None:
+    def is_due(self, time: float) -> bool:
+        """Whether one of its trains expects a pulse."""
+        return any(train.is_due(time) for train in self.trains)
+
+    def is_due_next(self, time: float) -> bool:
+        """Whether one expects it so soon and so sharply that the time alone says whose it is."""
+        return any(train.is_due_next(time) for train in self.trains)
+
+    def could_send(self, time: float) -> bool:
+        """Whether a pulse is due, or its trains cannot tell."""
+        return any(not train.strands or train.is_due(time) for train in self.trains)
+
+    def train_of(self, time: float) -> Train | None:
+        """The owner of the recent pulse that came at this time."""
+        pairs = zip(self._recent, self._owners, strict=True)
+        return next((owner for row, owner in pairs if row[TIME] == time), None)
+
+    def is_distorted(self, pulse: Observation, channel: Channel) -> bool:
+        """Whether it could be one of these, fainter or stronger than they have been so far."""
+        centroid = self.centroid
+        return (
+            abs(pulse.log_duration - centroid.log_duration.mean) < _DISTORTED
+            and abs(pulse.frequency - channel.frequency.mean) < centroid.bandwidth / 2
+            and not centroid.contradicts(pulse)
+        )
+
+    def adopt(self, pulse: Observation, channel: Channel, is_stray: bool) -> Train | None:
         """The train that was due at a misshapen pulse's start or end, as after a collision.
 
         A jittered train is due only roughly, so it takes only strays that could hide its pulse.
         """
         if self._adopted >= _MOST_ADOPTED:
             return None
-        is_covered = is_stray and self.centroid.fits_in(pulse)
-        for time in (pulse.time, pulse.time + pulse.duration - self.centroid.duration):
+        duration, in_band = self.centroid.duration, abs(pulse.frequency - channel.frequency.mean)
+        is_covered = in_band < pulse.bandwidth / 2 and pulse.duration > _COVERING * duration
+        for time in (pulse.time, pulse.time + pulse.duration - duration):
             for train in self.trains:
-                if train.is_due(time, self._tolerance, roughly=is_covered):
-                    train.pulses, train.last = train.pulses + 1, time
-                    self._recent.append((time, train))
+                if train.is_due(time, roughly=is_stray and is_covered):
+                    # Nothing but its time can be trusted.
+                    self._note(train, time, self._recent[-1][LEVEL] if self._recent else 0.0, math.nan)
                     self._adopted += 1
                     return train
         return None
+
+    def absorb(self, others: list["Cluster"]) -> None:
+        """Take over clusters that have turned out to be this one's."""
+        for other in others:
+            for channel in other.channels:
+                channel.cluster = self
+            self.channels += other.channels
+            self.centroid.absorb(other.centroid)
+            self.count, self.pieces = self.count + other.count, self.pieces + other.pieces
+            self.first, self.last = min(self.first, other.first), max(self.last, other.last)
+            self.trains += other.trains
+            self._recent += other._recent
+            self._owners += other._owners
+            other.channels, other.trains = [], []
+        self._is_stale = True
+        self.deinterleave()
+
+    def drop(self, train: Train) -> None:
+        """Forget a train that has fallen silent."""
+        self.trains.remove(train)
+        self._recent = [
+            row for row, owner in zip(self._recent, self._owners, strict=True) if owner is not train
+        ]
+        self._owners = [owner for owner in self._owners if owner is not train]
+
+    def _note(self, train: Train, time: float, level: float, frequency: float) -> None:
+        train.pulses += 1
+        train.last = self.last = time
+        self._recent.append((time, level, frequency))
+        self._owners.append(train)
+        self._is_stale = self.has_news = True
 
     def _train_at(self, time: float) -> Train:
         if self.trains:
             train = min(self.trains, key=lambda each: each.lateness(time))
             error, strand = train.lateness(time)
-            if error < self._tolerance:
+            if train.pattern and error < train.pattern.tolerance:
                 train.strands[strand] = time
                 return train
-        loose = next((train for train in self.trains if not train.strands), None)
-        return loose or self._new_train(time)
+        follows = (train for train in self.trains if train.follows(time))
+        loose = (train for train in self.trains if not train.strands)
+        return next(follows, None) or next(loose, None) or self._new_train(time)
 
     def _new_train(self, time: float) -> Train:
         self.trains.append(Train(next(self._ids), time, time))
         return self.trains[-1]
 
-    def deinterleave(self) -> None:
-        """Find the recent pulses' PRI patterns, and move pulses to the trains that they fit."""
-        if self._deinterleaved_at == self.count:
-            return
-        self._deinterleaved_at = self.count
-        recent = sorted(self._recent, key=itemgetter(0))
-        times, owners = np.array([time for time, _ in recent]), [train for _, train in recent]
-        typical = float(times[-1] - times[0]) / len(times)
-        error = _STANDARD_ERRORS * self._time_error + _PRI_WANDER * typical
-        self._tolerance = min(error, _WIDEST_TOLERANCE * typical) + _TIME_RESOLUTION
-        patterns = sorted(deinterleave(times, self._tolerance), key=lambda p: -len(p.members))
-        taken: list[Train] = []
-        for pattern in patterns:
-            members = pattern.members.tolist()
-            votes = Counter(owners[n] for n in members).most_common()
-            train = next((each for each, _ in votes if each not in taken), None)
-            train = train or self._new_train(float(times[members[0]]))
-            taken.append(train)
-            if len(votes) > 1 or votes[0][0] is not train:
-                for n in members:
-                    owners[n].pulses -= 1
-                    train.pulses += 1
-                    owners[n] = train
-            self._set_pattern(train, pattern, times[pattern.members])
-        for train in self.trains:
-            if train not in taken and train in owners:
-                train.pattern, train.strands = None, []
-        self._recent = deque(zip(times.tolist(), owners, strict=True), _REMEMBERED)
+    def refresh(self) -> None:
+        """Deinterleave, if there are pulses that have yet to be."""
+        if self._is_stale and self._recent:
+            self.deinterleave()
+
+    def deinterleave(self) -> Train:
+        """Move the recent pulses to the trains that they fit, and return the newest one's."""
+        self._is_stale = False
+        self._next_deinterleaving = self.count + min(self.count // _WAIT_DIVISOR, _LONGEST_WAIT)
+        table = np.array(self._recent)
+        order = np.argsort(table[:, TIME], kind="stable")
+        places = {train: n for n, train in enumerate(self.trains)}
+        owners = np.array([places[train] for train in self._owners])
+        old, order = order[:-_REMEMBERED], order[-_REMEMBERED:]
+        for n, train in enumerate(self.trains if len(old) else ()):
+            train.keep(table[old[owners[old] == n]])
+        times, levels, _ = table[order].T.copy()
+        owners[order] = self._share_out(times, levels, owners[order])
+        newest = self.trains[owners[-1]]
+        self._recent = [self._recent[n] for n in order.tolist()]
+        self._owners = [self.trains[n] for n in owners[order].tolist()]
         self.trains = [train for train in self.trains if train.pulses]
+        return newest if newest.pulses else self._owners[-1]
 
-    def _set_pattern(self, train: Train, pattern: PriPattern, times: Floats) -> None:
-        old = train.pattern
-        if not old or abs(old.interval - pattern.interval) > _NEW_INTERVAL * pattern.interval:
-            train.slots, train.elapsed, train.counted_until = 0, 0.0, -np.inf
-        train.pattern, train.strands = pattern, list(pattern.strands)
-        train.first, train.last = min(train.first, float(times[0])), float(times[-1])
-        if pattern.interval:
-            slots, elapsed = count_slots(times[times >= train.counted_until], pattern.interval)
-            train.slots, train.elapsed = train.slots + slots, train.elapsed + elapsed
-            train.counted_until = float(times[-1])
+    def _share_out(self, times: Floats, levels: Floats, was: Floats) -> Floats:
+        """The place in `trains` of each pulse's owner, which `was` another or the same."""
+        owners, taken = was.copy(), []
+        for pattern in deinterleave(times, levels, self._time_error):
+            members = pattern.members
+            votes = Counter(was[members].tolist()).most_common()
+            place = next((n for n, _ in votes if n not in taken), len(self.trains))
+            if place == len(self.trains):
+                self._new_train(float(times[members[0]]))
+            train, owners[members] = self.trains[place], place
+            taken.append(place)
+            for n, count in votes:
+                self.trains[n].pulses -= count
+            train.pulses += len(members)
+            train.first = min(train.first, float(times[members[0]]))
+            train.last = float(times[members[-1]])
+            train.set_pattern(pattern)
+        for n in set(np.unique(was).tolist()) - set(taken):
+            self.trains[n].set_pattern(None)
+            heir, count = Counter(owners[was == n].tolist()).most_common(1)[0]
+            if heir != n and count >= _SAME_TRAIN * np.sum(was == n):
+                self.trains[heir].absorb(self.trains[n])
+                owners[owners == n] = heir
+        return owners
 
-    def summary(self, train: Train) -> Summary:
+    def pattern_of(self, train: Train) -> PriPattern | None:
+        """Over all of its pulses that are remembered. Pieces of one long signal have none."""
+        if 2 * self.pieces > self.count:
+            return None
+        return train.overall_pattern(self._recent_of(train), self._time_error)
+
+    def summary(self, train: Train, pattern: PriPattern | None, clock: Clock) -> Summary:
         """What is known of one train."""
-        pattern = train.pattern
-        kind = pattern.kind if pattern else None
-        interval = pattern.interval if pattern and kind else None
-        if kind == "jittered" and train.slots:  # only the whole train pins its mean down
-            interval = train.elapsed / train.slots
+        recent, busiest = self._recent_of(train), max(self.channels, key=lambda each: each.count)
+        frequency, channels = math.nan, list[float]()
+        if len(self.channels) > 1:
+            frequency, channels = train.frequencies(recent, _RESOLUTION * busiest.spread)
+        timed = pattern if pattern and pattern.kind else None
         return {
             "emitter_id": train.emitter_id,
             "pulses": train.pulses,
             **self.centroid.pooled(),
-            "center_frequency": self.centroid.frequency,
+            "center_frequency": busiest.frequency.mean if math.isnan(frequency) else frequency,
+            "frequencies": channels,
             "bandwidth": self.centroid.bandwidth,
             "duration": self.centroid.duration,
-            "pri": interval,
-            "pri_kind": kind,
-            "pri_levels": pattern.levels if pattern and kind == "staggered" else [],
-            "first_seen": train.first,
-            "last_seen": train.last,
+            "pri": timed and timed.interval,
+            "pri_kind": timed and timed.kind,
+            "pri_levels": list(timed.levels) if timed else [],
+            "pri_min": timed and timed.shortest,
+            "pri_max": timed and timed.longest,
+            "group_offsets": list(pattern.group_offsets) if pattern else [],
+            "echo_delays": list(pattern.echo_delays) if pattern else [],
+            **train.antenna(recent, pattern),
+            **({} if self._has_power else {"peak_db": None}),
+            "first_seen": clock.epoch + train.first,
+            "last_seen": clock.epoch + train.last,
+            "merged_ids": sorted(train.merged_ids),
         }
+
+    def _recent_of(self, train: Train) -> Floats:
+        pairs = zip(self._recent, self._owners, strict=True)
+        return np.array([row for row, owner in pairs if owner is train]).reshape(-1, 3)

@@ -1,29 +1,17 @@
-"""Deinterleave a cluster by sequence search: find the PRI patterns in its times of arrival.
+"""Deinterleave pulses by sequence search: find the PRI patterns in their times of arrival.
 
 A strand is a series of pulses that repeats every frame. A fixed PRI has one, and a stagger has
 one for each level. A slot is a time at which a pulse is due.
 """
 
-import functools
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from ..compiling import compiled, inlined
 from ..dsp import Floats, Integers
-
-# One train, of which pulses are missing.
-_FEWEST_FOR_A_PRI = 3  # pulses: two gaps, to compare
-_SHORT_GAP_DIVISOR = 5  # the gap a fifth of the way up is taken to span no missed pulse
-_SINGLE_GAP = 1.65  # intervals: between the longest jittered gap and the shortest double one
-_MEAN_PASSES = 3  # the count of slots settles by then
-_LONGEST_COUNTED = 6.5  # intervals: in a longer gap the slots might be miscounted
-_LONGEST_REGULAR = 4.5  # intervals: a longer gap is near some multiple by chance
-_SPREAD_QUANTILE = 0.8  # leaves out the gaps that strays make
-_STEADY = 0.02  # of the interval: less spread than this is one train, and no stagger
-_MOST_JITTER = 0.4  # of the interval: at a half, any gap would pass
-_REGULAR_SHARE = 0.85  # of a jittered train's gaps; random arrivals give fewer
+from .groups import fold
+from .pri import PriPattern, fixed_evidence, one_train, repeating, tolerance_of
 
 # Following a strand.
 _SHORTEST_STRAND = 6  # pulses: fewer fall in step by chance
@@ -42,40 +30,24 @@ _DIVISION_SLACK = 0.65  # a frame that is n times finer must hold n less this ti
 _FEWEST_IN_STEP, _SHARE_IN_STEP = 3, 0.25  # a further strand's pulses, and share of the first's
 _SLIP = 2  # tolerances over the whole train, within which two frames keep step
 _SAME_PLACE = 3  # tolerances: both times are in error, and so is the frame
-_EVEN = 2  # one radar's longest interval is under this many times its shortest
 _HOLES = 1.01  # a mean interval that grows by more than rounding shows empty places in the frame
 # Strands that hold less than this share of the pulses, and are all shorter, are chance in jitter.
 _SHARE_IN_STRANDS, _BEYOND_CHANCE = 0.3, 20
 _LEFTOVER_DIVISOR = 6  # under a sixth of the pulses, left over, are strays and no train
 
 
-class PriPattern(NamedTuple):
-    """A train's PRI pattern. Each of `strands` is the latest time of one strand."""
-
-    kind: str | None  # fixed, staggered or jittered; nothing if there is no pattern
-    interval: float
-    members: Integers
-    frame: float = 0.0
-    strands: tuple[float, ...] = ()
-
-    @property
-    def levels(self) -> list[float]:
-        """A stagger's intervals in their order, from the shortest."""
-        phases = sorted((time - self.strands[0]) % self.frame for time in self.strands)
-        levels = np.diff([*phases, self.frame])
-        return np.roll(levels, -int(levels.argmin())).tolist()
-
-    @property
-    def is_even(self) -> bool:
-        """Whether its intervals are as alike as one radar's are."""
-        return _EVEN * min(self.levels) > max(self.levels)
+def deinterleave(times: Floats, levels: Floats, time_error: float) -> list[PriPattern]:
+    """Share ascending times out among trains, the largest first. `levels` are in dB."""
+    folded = fold(times, levels, tolerance_of(times, time_error))
+    leaders = times[folded.leaders]
+    patterns = _patterns(leaders, tolerance_of(leaders, time_error))
+    return sorted(map(folded.unfold, patterns), key=lambda pattern: -len(pattern.members))
 
 
-def deinterleave(times: Floats, tolerance: float) -> list[PriPattern]:
-    """Share ascending times out among trains. `tolerance` is how far off a time may be measured."""
+def _patterns(times: Floats, tolerance: float) -> list[PriPattern]:
     everything = np.arange(len(times))
-    single = _one_train(times, everything, tolerance)
-    if len(times) < 2 * _SHORTEST_STRAND or _spread(times, single.interval)[0] < _STEADY:
+    single = one_train(times, everything, tolerance)
+    if len(times) < 2 * _SHORTEST_STRAND or single.kind not in (None, "jittered"):
         return [single]
     strand_of, frames = _strands(times, tolerance)
     lengths = np.bincount(strand_of + 1)[1:]
@@ -94,17 +66,10 @@ def deinterleave(times: Floats, tolerance: float) -> list[PriPattern]:
                 whole, parts = _strand_train(times, members, frame, tolerance), []
         patterns = [each for each in patterns if all(each is not part for part in parts)] + [whole]
     rest = everything[strand_of < 0]
-    others = _one_train(times, rest, tolerance)
+    others = one_train(times, rest, tolerance)
     if len(rest) >= max(2 * _SHORTEST_STRAND, len(times) / _LEFTOVER_DIVISOR) and others.kind:
         return [*patterns, others]
     return patterns
-
-
-@functools.cache
-def warm_up_tracking() -> None:
-    """Have numba load the search now, and not on a live pulse."""
-    deinterleave(np.cumsum(np.resize([1.0, 1.3], 20)), 1e-3)
-    count_slots(np.zeros(2), 1.0)
 
 
 def _strand_train(times: Floats, members: Integers, frame: float, tolerance: float) -> PriPattern:
@@ -115,8 +80,11 @@ def _strand_train(times: Floats, members: Integers, frame: float, tolerance: flo
             (n for n, error in enumerate(errors) if error < _SAME_PLACE * tolerance), len(lasts)
         )
         lasts[place : place + 1] = [time]
-    kind = "fixed" if len(lasts) == 1 else "staggered"
-    return PriPattern(kind, frame / len(lasts), members, frame, tuple(lasts))
+    pattern = repeating(members, frame, lasts, tolerance)
+    slots = float(times[members[-1]] - times[members[0]]) / pattern.interval + 1
+    gap = float(times[-1] - times[0]) / len(times)
+    evidence = fixed_evidence(len(members) - len(lasts) - 1, slots, gap, tolerance)
+    return pattern._replace(evidence=evidence, filled=len(members) / slots)
 
 
 def _divides(shorter: float, frame: float, times: Floats, tolerance: float) -> bool:
@@ -129,57 +97,15 @@ def _is_one_stagger(
 ) -> bool:
     """Levels that add up alike pass for a faster train within the stagger.
 
-    Two radars in step would give far more uneven intervals, and would leave no regular holes.
+    So does one level that is the sum of the others. Two radars in step would give far more uneven
+    intervals, and would leave no regular holes.
     """
-    return whole.is_even or any(
+    if whole.is_even or abs(whole.longest - whole.frame / 2) < _SAME_PLACE * tolerance:
+        return True
+    return any(
         _strand_train(times, part.members, whole.frame, tolerance).interval > _HOLES * part.interval
         for part in parts
     )
-
-
-def _one_train(times: Floats, members: Integers, tolerance: float) -> PriPattern:
-    own = times[members]
-    if len(own) < _FEWEST_FOR_A_PRI:
-        return PriPattern(None, 0.0, members)
-    interval = _base_interval(own)
-    spread, regular = _spread(own, interval)
-    if spread * interval < tolerance:
-        return PriPattern("fixed", interval, members, interval, (float(own[-1]),))
-    is_jittered = regular > _REGULAR_SHARE and len(own) >= _SHORTEST_STRAND
-    return PriPattern("jittered" if is_jittered else None, interval, members)
-
-
-@compiled
-def _base_interval(times: Floats) -> float:
-    """The interval of which the others are multiples, since pulses go missing."""
-    gaps = np.sort(times[1:] - times[:-1])
-    interval = max(gaps[gaps.size // _SHORT_GAP_DIVISOR], 1e-12)
-    interval = np.mean(gaps[(gaps > 0.5 * interval) & (gaps < _SINGLE_GAP * interval)]) or interval
-    for _ in range(_MEAN_PASSES):
-        slots, elapsed = count_slots(times, interval)
-        interval = elapsed / slots if slots else interval
-    return float(interval)
-
-
-@compiled
-def count_slots(times: Floats, interval: float) -> tuple[int, float]:
-    """How many intervals passed, and in what time, leaving out long silences."""
-    slots, elapsed = 0, 0.0
-    for n in range(1, times.size):
-        gap = times[n] - times[n - 1]
-        if gap < _LONGEST_COUNTED * interval:
-            slots, elapsed = slots + round(gap / interval), elapsed + gap
-    return slots, elapsed
-
-
-@compiled
-def _spread(times: Floats, interval: float) -> tuple[float, float]:
-    """How far most gaps are from a multiple of the interval, and the share that are near one."""
-    gaps = (times[1:] - times[:-1]) / interval
-    errors = np.abs(gaps - np.maximum(np.rint(gaps), 1))
-    regular = (errors < _MOST_JITTER) & (gaps < _LONGEST_REGULAR)
-    rank = int(_SPREAD_QUANTILE * (errors.size - 1) + 0.5)
-    return float(np.sort(errors)[rank]), float(regular.mean())
 
 
 @compiled

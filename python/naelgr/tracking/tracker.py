@@ -1,34 +1,44 @@
 """Deinterleave pulses as they arrive: into clusters by their PDWs, then into trains by PRI."""
 
-import bisect
+import functools
 import itertools
+import logging
 import math
-from collections import OrderedDict
 from collections.abc import Iterator
-from operator import attrgetter
+
+import numpy as np
 
 from ..pdw import Pdw
-from .cluster import SETTLED, Cluster, Train
+from .agility import HopFinder
+from .cluster import SETTLED, Channel, Cluster
+from .crowd import Crowd
+from .deinterleaving import deinterleave
+from .index import ChannelIndex
 from .library import Library
-from .observation import Observation, observe
+from .observation import DURATION_SPREAD, Clock, Observation, observe
 from .summary import Summary
+from .train import Train
 
 DEFAULT_TIMEOUT = 60.0  # seconds: longer than a search radar's turn
-MOST_CLUSTERS = 2000  # bounds the memory that strays take
+MOST_CHANNELS = 20_000  # bounds the memory. An emitter takes one a frequency, and so does a stray
 
-_FEW = 3  # pulses: a smaller cluster is taken for strays
+_log = logging.getLogger("naelgr")
+_FEW = 3  # pulses: a smaller cluster or channel is taken for strays
+_UNCONTESTED = 64  # pulses: a cluster that has grown so far is no other's misreadings
 _GATE = 9.0  # nats, which chance exceeds for one pulse in 8,000
 _MOST_PRIOR = 2  # nats by which a large cluster's gate is wider
-_SEARCHED = 7  # frequency errors to each side, which covers the widest gate
-_SPLINTER = 0.05  # of a train's pulses: so few, beside it and with no pattern, are its misreadings
-_HANDFUL, _HANDFUL_SPLINTER = 8, 3 * _SPLINTER  # so few pulses are suspect beside a shorter train
-# The pulses that put each kind of PRI pattern beyond chance.
-_TRUE_PATTERN = {"fixed": 7, "staggered": 7, "jittered": 16, None: math.inf}
-_by_frequency = attrgetter("filed_under")
+_SEARCHED = 7  # standard errors to each side, which covers the widest gate
+_STEP = 4  # standard errors: a smaller step in frequency is no new emitter
+_MOST_ALIKE, _MOST_CHANNELS_ALIKE = 16, 512  # among more clusters, one is always due by chance
+_SWEEPS = 16  # in a timeout, for the silent
+_EVICTED = 0.1  # of the clusters at once, since choosing them takes a look at all
 
 
 class Tracker:
-    """Follows the emitters of one source. Time is that of the pulses, not the clock's."""
+    """Follows the emitters of one source. Time is that of the pulses, not the clock's.
+
+    `crowded_out` counts the clusters, strays among them, that were forgotten for want of room.
+    """
 
     def __init__(
         self,
@@ -40,104 +50,212 @@ class Tracker:
     ) -> None:
         self.library = library or Library([])
         self.timeout = timeout
+        self.crowded_out = 0
         self._min_pulses = min_pulses
         self._source, self._ids = source, ids or itertools.count()
-        self._sorted: list[Cluster] = []
-        self._by_age: OrderedDict[Cluster, None] = OrderedDict()
-        self._forgotten: list[Summary] = []
-        self._widest = 0.0
+        self._news: list[Summary] = []
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._clock, self._hops = Clock(), HopFinder()
+        self._clusters: dict[Cluster, None] = {}
+        self._channels, self._settled = ChannelIndex(), ChannelIndex()
+        self._published: dict[Train, Summary] = {}  # of those that are still active
+        self._now = self._swept = 0.0
 
     def add(self, pdw: Pdw) -> int:
         """The `emitter_id` of a burst. A stray gets one of its own, which never has a summary."""
-        pulse = observe(pdw)
-        self._widest = max(self._widest, pulse.bandwidth)
-        self._forget(pulse.time)
-        cluster = self._nearest(pulse)
-        # A small cluster beside a large one may hold no more than its misreadings.
-        count = cluster.count if cluster else 0
-        threshold = max(2 * count + 1, SETTLED)
-        larger = [c for c in self._around(pulse.frequency, pulse.bandwidth) if c.count >= threshold]
-        for other in sorted(larger, key=lambda each: each.centroid.unlikeness(pulse)):
-            if train := other.adopt(pulse, is_stray=count < _FEW):
-                return train.emitter_id
-        if cluster is None:
-            cluster = Cluster(pulse, self._ids)
-            bisect.insort(self._sorted, cluster, key=_by_frequency)
-        elif abs(cluster.centroid.frequency - cluster.filed_under) > pulse.frequency_error:
-            self._sorted.remove(cluster)
-            cluster.filed_under = cluster.centroid.frequency
-            bisect.insort(self._sorted, cluster, key=_by_frequency)
-        self._by_age[cluster] = None
-        self._by_age.move_to_end(cluster)
-        return cluster.add(pulse).emitter_id
+        pulse = observe(pdw, self._clock)
+        self._now = pulse.time
+        if abs(pulse.time - self._swept) > self.timeout / _SWEEPS:
+            self._forget_the_silent()
+        if len(self._channels) >= MOST_CHANNELS:
+            self._make_room()
+        channel = self._nearest(pulse)
+        count = channel.cluster.count if channel else 0
+        if count < _UNCONTESTED:
+            # A small cluster beside a large one may hold no more than its misreadings.
+            for other in self._larger(pulse, max(2 * count + 1, SETTLED)):
+                cluster = other.cluster
+                if cluster.is_due(pulse.time) and cluster.is_distorted(pulse, other):
+                    return self._take(pulse, other).emitter_id
+                if train := cluster.adopt(pulse, other, is_stray=count < _FEW):
+                    return train.emitter_id
+                if channel and count >= _FEW and _has_stepped(other, channel, pulse):
+                    self._join([cluster, channel.cluster])
+                    break
+        if channel is None or channel.count < _FEW:
+            channel = self._by_timing(pulse, channel)
+        return self._take(pulse, channel).emitter_id
 
     def news(self, final: bool = False) -> list[Summary]:
         """Summaries of the emitters that were heard or forgotten since the last call.
 
         With `final`, every emitter's last summary, after which all are forgotten.
         """
-        heard = [
-            s for cluster in self._sorted for s in self._summaries(cluster, is_active=not final)
+        self._forget_the_silent()
+        due = [
+            cluster
+            for cluster in self._clusters
+            if cluster.count >= self._min_pulses and (final or cluster.has_news)
         ]
-        news, self._forgotten = self._forgotten + heard, []
+        for cluster in due:
+            cluster.has_news = False
+            if final or cluster.count < _UNCONTESTED:
+                cluster.refresh()
+        trains = [(c, t) for c in due for t in c.trains if final or t.pulses != t.judged_at]
+        self._report(trains, is_active=not final)
+        for train in [each for each in self._published if not each.pulses]:  # merged into another
+            self._news.append(self._published.pop(train) | {"active": False})
+        news, self._news = self._news, []
         if final:
-            self._sorted.clear()
-            self._by_age.clear()
+            self._start_afresh()
         return sorted(news, key=lambda summary: summary["emitter_id"])
 
-    def _around(self, frequency: float, reach: float) -> list[Cluster]:
-        first = bisect.bisect_left(self._sorted, frequency - reach, key=_by_frequency)
-        return self._sorted[
-            first : bisect.bisect(self._sorted, frequency + reach, key=_by_frequency)
-        ]
-
-    def _nearest(self, pulse: Observation) -> Cluster | None:
+    def _nearest(self, pulse: Observation) -> Channel | None:
         best, nearest = math.inf, None
-        for cluster in self._around(pulse.frequency, _SEARCHED * pulse.frequency_error):
-            # A pulse is likelier one more of a long train than the second of a stray.
-            distance, prior = cluster.centroid.distance(pulse), math.log(cluster.count)
-            if distance - min(prior, _MOST_PRIOR) < _GATE and distance - prior < best:
-                best, nearest = distance - prior, cluster
+        for channel in self._channels.around(
+            pulse.frequency,
+            _SEARCHED * (pulse.frequency_error + pulse.frequency_spread),
+            pulse.log_duration,
+            _SEARCHED * (pulse.duration_error + DURATION_SPREAD),
+        ):
+            distance = channel.frequency.misfit(pulse.frequency, pulse.frequency_error)
+            if distance < _GATE + _MOST_PRIOR:
+                # A pulse is likelier one more of a long train than the second of a stray.
+                distance += channel.cluster.centroid.distance(pulse)
+                prior = math.log(channel.count)
+                if distance - min(prior, _MOST_PRIOR) < _GATE and distance - prior < best:
+                    best, nearest = distance - prior, channel
         return nearest
 
-    def _forget(self, now: float) -> None:
-        while self._by_age:
-            oldest = next(iter(self._by_age))
-            if abs(now - oldest.last) <= self.timeout and len(self._by_age) < MOST_CLUSTERS:
-                return
-            self._forgotten += self._summaries(oldest, is_active=False)
-            del self._by_age[oldest]
-            self._sorted.remove(oldest)
+    def _larger(self, pulse: Observation, count: int) -> list[Channel]:
+        """Channels in the pulse's band, of clusters with so many pulses, the likest first."""
 
-    def _summaries(self, cluster: Cluster, is_active: bool) -> list[Summary]:
-        def is_due(train: Train) -> bool:
-            return train.pulses >= self._min_pulses and not (
-                is_active and train.reported == train.pulses
+        def unlikeness(channel: Channel) -> float:
+            """Rough, since a misshapen pulse's errors mean little."""
+            off = abs(pulse.frequency - channel.frequency.mean) / (pulse.bandwidth or 1.0)
+            return off + abs(1 - pulse.duration / channel.cluster.centroid.duration)
+
+        around = self._settled.around(pulse.frequency, pulse.bandwidth, pulse.log_duration)
+        return sorted((each for each in around if each.cluster.count >= count), key=unlikeness)
+
+    def _by_timing(self, pulse: Observation, nearest: Channel | None) -> Channel:
+        """For a pulse on a frequency that has yet to prove itself: it may be a hop."""
+        if nearest and len(nearest.cluster.channels) > 1:
+            if nearest.cluster.could_send(pulse.time):
+                return nearest
+            nearest.cluster.channels.remove(nearest)
+            self._unfile([nearest])
+            nearest = None
+        reach = _STEP * (pulse.duration_error + DURATION_SPREAD)
+        around = self._settled.around(0.0, math.inf, pulse.log_duration, reach)
+        if len(around) <= _MOST_CHANNELS_ALIKE:
+            clusters = dict.fromkeys(each.cluster for each in around)
+            alike = [each for each in clusters if each.centroid.is_like(pulse)]
+            for cluster in alike if len(alike) <= _MOST_ALIKE else ():
+                if cluster.is_due_next(pulse.time):
+                    return Channel(cluster, pulse)
+        if nearest is None:
+            nearest = Channel(Cluster(pulse, self._ids), pulse)
+            self._clusters[nearest.cluster] = None
+        return nearest
+
+    def _take(self, pulse: Observation, channel: Channel) -> Train:
+        train = channel.cluster.add(pulse, channel)
+        self._file(channel)
+        for clusters in self._hops.add(pulse, channel, train.pattern):
+            self._join(clusters)
+            train = channel.cluster.train_of(pulse.time) or train
+        return train
+
+    def _join(self, clusters: list[Cluster]) -> None:
+        host, *others = sorted(clusters, key=lambda cluster: -cluster.count)
+        host.absorb(others)
+        for other in others:
+            del self._clusters[other]
+        for channel in host.channels:
+            self._file(channel)
+
+    def _file(self, channel: Channel) -> None:
+        self._channels.file(channel)
+        if channel.cluster.count >= SETTLED or len(channel.cluster.channels) > 1:
+            self._settled.file(channel)
+
+    def _unfile(self, channels: list[Channel]) -> None:
+        for channel in channels:
+            self._channels.discard(channel)
+            self._settled.discard(channel)
+
+    def _forget_the_silent(self) -> None:
+        def silent() -> list[tuple[Cluster, Train]]:
+            return [
+                (cluster, train)
+                for cluster in self._clusters
+                for train in cluster.trains
+                if abs(self._now - train.last) > self.timeout
+            ]
+
+        self._swept = self._now
+        if trains := silent():
+            for cluster, _ in trains:
+                if cluster.count >= self._min_pulses:
+                    cluster.refresh()
+            self._forget(silent())
+
+    def _make_room(self) -> None:
+        """The smallest go first, and of those the longest silent."""
+        clusters = sorted(self._clusters, key=lambda each: (min(each.count, SETTLED), each.last))
+        evicted = clusters[: math.ceil(_EVICTED * len(clusters))]
+        if not self.crowded_out:
+            _log.warning(
+                "the tracker is full, with %s emitters, channels and strays; "
+                "it is forgetting those with the fewest pulses",
+                f"{MOST_CHANNELS:,}",
             )
+        self.crowded_out += len(evicted)
+        for cluster in evicted:
+            if cluster.count >= self._min_pulses:
+                cluster.refresh()
+        self._forget([(cluster, train) for cluster in evicted for train in cluster.trains])
 
-        if not any(map(is_due, cluster.trains)):
-            return []
-        if not is_active or cluster.trains[0].pattern is None:
-            cluster.deinterleave()
-        summaries = []
-        for train in filter(is_due, cluster.trains):
-            train.reported = train.pulses
-            if not self._is_splinter(cluster, train):
-                summary = {"source": self._source, **cluster.summary(train), "active": is_active}
-                summaries.append(summary | self.library.identify(summary))
-        if is_active:  # a cluster that lives on must not keep every train that it ever had
-            cluster.trains = [
-                t for t in cluster.trains if cluster.last - t.last <= self.timeout
-            ] or cluster.trains
-        return summaries
+    def _forget(self, trains: list[tuple[Cluster, Train]]) -> None:
+        self._report(trains, is_active=False)
+        for cluster, train in trains:
+            cluster.drop(train)
+            if not cluster.trains:
+                self._unfile(cluster.channels)
+                del self._clusters[cluster]
 
-    def _is_splinter(self, cluster: Cluster, train: Train) -> bool:
-        if train.pattern and train.pulses >= _TRUE_PATTERN[train.pattern.kind]:
-            return False
-        threshold = train.pulses / (_SPLINTER if train.pulses > _HANDFUL else _HANDFUL_SPLINTER)
-        return any(
-            other.pulses > threshold and other.last >= train.first
-            for each in self._around(cluster.centroid.frequency, 2 * self._widest)
-            if each.centroid.lies_over(cluster.centroid)
-            for other in each.trains
-        )
+    def _report(self, trains: list[tuple[Cluster, Train]], is_active: bool) -> None:
+        crowd = Crowd(self._clusters)
+        for cluster, train in trains:
+            train.judged_at = train.pulses
+            if train.pulses < self._min_pulses and train not in self._published:
+                continue
+            pattern = cluster.pattern_of(train)
+            # One that has been published is followed to its end, and not left active.
+            if train in self._published or crowd.is_emitter(cluster, train, pattern):
+                summary = {"source": self._source, **cluster.summary(train, pattern, self._clock)}
+                summary["active"] = is_active
+                self._published[train] = summary | self.library.identify(summary)
+                self._news.append(self._published[train])
+                if not is_active:
+                    del self._published[train]
+
+
+def _has_stepped(old: Channel, new: Channel, pulse: Observation) -> bool:
+    """Whether a young cluster took up where one fell silent, only just outside its gate."""
+    step = abs(new.frequency.mean - old.frequency.mean)
+    return (
+        old.cluster.last < new.cluster.first
+        and step < _STEP * (pulse.frequency_error + pulse.frequency_spread)
+        and old.cluster.centroid.is_like(pulse)
+    )
+
+
+@functools.cache
+def warm_up_tracking() -> None:
+    """Have numba load the searches now, and not on a live pulse."""
+    for intervals in ([1.0, 1.3], [1.0, 2.0], [1.0] * 10 + [1.3] * 10):
+        deinterleave(np.cumsum(np.resize(intervals, 40)), np.zeros(40), 1e-3)

@@ -1,0 +1,99 @@
+"""Find radars that hop: clusters of one width and waveform whose pulses keep one rhythm."""
+
+import math
+from collections import Counter, defaultdict, deque
+from operator import itemgetter
+
+import numpy as np
+
+from .cluster import Channel, Cluster
+from .deinterleaving import deinterleave
+from .index import shelf_of
+from .observation import DURATION_SPREAD, Observation
+from .pri import PriPattern
+
+_REMEMBERED = 256  # pulses on a shelf
+_SEARCHED = 128  # pulses, of those that are alike
+_FEWEST = 6  # pulses
+_LIKE = 3  # standard errors of the duration
+# Searches that find nothing come ever more seldom, down to one in so many unexplained pulses.
+_WAIT_DIVISOR, _LONGEST_WAIT = 4, 32
+_YOUNG = 64  # pulses: until then, a cluster with a full pattern may be one dwell of many
+_FILLED = 0.7  # of its slots: a train with fewer may be sending the rest elsewhere
+_EVIDENCE = 16.0  # nats: chance gives this less than once in a million searches
+_REVISITED = 0.75  # clusters for each pulse; with more, they may be many radars that take turns
+_MEMBERS = 0.6  # of a cluster's pulses, which must keep the rhythm
+_REGULAR = 0.5  # of the gaps within clusters, equal to the one before: each is a radar of its own
+
+
+class HopFinder:
+    """Deinterleaves the pulses of each width over all frequencies."""
+
+    def __init__(self) -> None:
+        self._shelves: dict[int, deque[tuple[Observation, Channel]]] = defaultdict(
+            lambda: deque(maxlen=_REMEMBERED)
+        )
+        self._waits: dict[int, tuple[int, int]] = {}  # unexplained pulses, and the next search
+
+    def add(
+        self, pulse: Observation, channel: Channel, pattern: PriPattern | None
+    ) -> list[list[Cluster]]:
+        """Take in a pulse and its train's pattern, and return any clusters that are one emitter."""
+        cluster = channel.cluster
+        is_explained = pattern is not None and pattern.filled > _FILLED
+        is_agile = len(cluster.channels) > 1
+        if is_explained and not is_agile and cluster.count > _YOUNG:
+            return []
+        shelf = shelf_of(pulse.log_duration)
+        self._shelves[shelf].append((pulse, channel))
+        if is_explained and is_agile:
+            return []
+        # Each width waits for itself, so that a crowd does not hold up a radar that is new.
+        width = round(pulse.log_duration / (_LIKE * DURATION_SPREAD))
+        count, due = self._waits.get(width, (0, _FEWEST))
+        if count + 1 < due:
+            self._waits[width] = count + 1, due
+            return []
+        found = self._search(pulse, cluster)
+        wait = min(count // _WAIT_DIVISOR, _LONGEST_WAIT)
+        self._waits[width] = (0, _FEWEST) if found else (count + 1, count + 2 + wait)
+        return found
+
+    def _search(self, pulse: Observation, cluster: Cluster) -> list[list[Cluster]]:
+        centroid, reach = cluster.centroid, _LIKE * (pulse.duration_error + DURATION_SPREAD)
+        mean = centroid.log_duration.mean
+        alike = [
+            (each.time, each.level, each.time_error, channel.cluster)
+            for shelf in range(shelf_of(mean - reach), shelf_of(mean + reach) + 1)
+            for each, channel in self._shelves.get(shelf, ())
+            if abs(each.log_duration - mean) < reach
+            and channel.cluster.trains
+            and not centroid.contradicts(each)
+        ]
+        alike = sorted(alike, key=itemgetter(0))[-_SEARCHED:]
+        clusters = [each[3] for each in alike]
+        counts = Counter(clusters)
+        if len(alike) < _FEWEST or not 1 < len(counts) < len(alike):
+            return []
+        times, levels, errors = np.array([each[:3] for each in alike]).T.copy()
+        found = []
+        for pattern in deinterleave(times, levels, float(errors.mean())):
+            members = pattern.members.tolist()
+            own = Counter(clusters[n] for n in members)
+            parts = [each for each, count in own.items() if count > _MEMBERS * counts[each]]
+            if len(parts) > 1 and len(own) <= _REVISITED * len(members):
+                sequences = [[times[n] for n in members if clusters[n] is each] for each in parts]
+                if _is_one_radar(pattern, sequences):
+                    found.append(parts)
+        return found
+
+
+def _is_one_radar(pattern: PriPattern, sequences: list[list[float]]) -> bool:
+    """Radars that share a PRI add up to a stagger, and those that nearly do to jitter."""
+    if pattern.evidence < _EVIDENCE + math.log(len(pattern.members)):
+        return False
+    if pattern.kind not in ("staggered", "jittered"):
+        return True
+    changes = np.concatenate([np.diff(times, 2) for times in sequences])
+    is_regular = len(changes) < _FEWEST or np.mean(abs(changes) < 2 * pattern.tolerance) > _REGULAR
+    return not is_regular and (pattern.is_even or pattern.kind == "jittered")
