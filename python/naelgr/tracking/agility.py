@@ -23,6 +23,7 @@ _FILLED = 0.7  # of its slots: a train with fewer may be sending the rest elsewh
 _EVIDENCE = 16.0  # nats: chance gives this less than once in a million searches
 _REVISITED = 0.75  # clusters for each pulse; with more, they may be many radars that take turns
 _MEMBERS = 0.6  # of a cluster's pulses, which must keep the rhythm
+_ALONE = 0.8  # of the pulses: one frequency that has more keeps the rhythm by itself
 _REGULAR = 0.5  # of the gaps within clusters, equal to the one before: each is a radar of its own
 
 
@@ -79,13 +80,23 @@ class HopFinder:
         found = []
         for pattern in deinterleave(times, levels, float(errors.mean())):
             members = pattern.members.tolist()
-            own = Counter(clusters[n] for n in members)
-            parts = [each for each, count in own.items() if count > _MEMBERS * counts[each]]
-            if len(parts) > 1 and len(own) <= _REVISITED * len(members):
+            kept = pattern.members[pattern.in_step(times[pattern.members])].tolist()
+            own = Counter(clusters[n] for n in kept)
+            # Chance often gives one pulse a place in a rhythm that cannot be foretold.
+            fewest = 0 if pattern.strands else 1
+            parts = [each for each in own if own[each] > max(_MEMBERS * counts[each], fewest)]
+            if len(parts) > 1 and len(own) <= _REVISITED * len(kept) and _is_shared(own, parts):
                 sequences = [[times[n] for n in members if clusters[n] is each] for each in parts]
                 if _is_one_radar(pattern, sequences):
                     found.append(parts)
         return found
+
+
+def _is_shared(own: Counter[Cluster], parts: list[Cluster]) -> bool:
+    """Whether the rhythm needs them all, and is not one fixed radar's with strays beside it."""
+    largest = max(own, key=own.__getitem__)
+    is_agile = len(largest.channels) > 1
+    return largest in parts and (is_agile or own[largest] < _ALONE * own.total())
 
 
 def _is_one_radar(pattern: PriPattern, sequences: list[list[float]]) -> bool:

@@ -12,7 +12,7 @@ from .deinterleaving import deinterleave
 from .observation import Clock, Observation
 from .pri import PriPattern
 from .summary import Summary
-from .train import LEVEL, TIME, Train
+from .train import COLUMNS, LEVEL, TIME, Train
 
 SETTLED = 12  # pulses, at which a cluster is first deinterleaved
 
@@ -49,8 +49,9 @@ class Cluster:
         self.count = self.pieces = 0
         self.has_news = False
         self._ids, self._has_power = ids, first.has_power
-        self._recent: list[tuple[float, float, float]] = []  # rows of a table of pulses
+        self._recent: list[tuple[float, ...]] = []  # rows of a table of pulses
         self._owners: list[Train] = []
+        self._founders: list[tuple[Observation, Train]] | None = []  # until it is deinterleaved
         self._is_stale, self._next_deinterleaving = False, SETTLED
         self._time_error, self._adopted = 0.0, 0
 
@@ -61,9 +62,12 @@ class Cluster:
         channel.count += 1
         self.count, self.pieces, self._adopted = self.count + 1, self.pieces + pulse.is_piece, 0
         self._time_error += (pulse.time_error - self._time_error) / min(self.count, _AVERAGED)
-        train = self.trains[0] if len(self.trains) == 1 else self._train_at(pulse.time)
-        self._note(train, pulse.time, pulse.level, pulse.frequency)
-        if len(self.trains) > 1 and not train.pattern:  # the patterns are missing something
+        if self._founders is not None:
+            train = self._train_like(pulse, self._founders)
+        else:
+            train = self.trains[0] if len(self.trains) == 1 else self._train_at(pulse.time)
+        self._note(train, pulse.time, pulse.level, pulse.frequency, pulse.duration)
+        if self.count > SETTLED and not train.pattern:  # the patterns are missing something
             self._next_deinterleaving -= (self._next_deinterleaving - self.count) // 2
         if self.count >= self._next_deinterleaving:
             return self.deinterleave()
@@ -108,7 +112,7 @@ class Cluster:
             for train in self.trains:
                 if train.is_due(time, roughly=is_stray and is_covered):
                     # Nothing but its time can be trusted.
-                    self._note(train, time, self._recent[-1][LEVEL] if self._recent else 0.0, math.nan)
+                    self._note(train, time, self._recent[-1][LEVEL] if self._recent else 0.0)
                     self._adopted += 1
                     return train
         return None
@@ -132,17 +136,32 @@ class Cluster:
     def drop(self, train: Train) -> None:
         """Forget a train that has fallen silent."""
         self.trains.remove(train)
+        self._founders = self._founders and [each for each in self._founders if each[1] is not train]
         self._recent = [
             row for row, owner in zip(self._recent, self._owners, strict=True) if owner is not train
         ]
         self._owners = [owner for owner in self._owners if owner is not train]
 
-    def _note(self, train: Train, time: float, level: float, frequency: float) -> None:
+    def _note(
+        self,
+        train: Train,
+        time: float,
+        level: float,
+        frequency: float = math.nan,
+        duration: float = math.nan,
+    ) -> None:
         train.pulses += 1
         train.last = self.last = time
-        self._recent.append((time, level, frequency))
+        self._recent.append((time, level, frequency, duration))
         self._owners.append(train)
         self._is_stale = self.has_news = True
+
+    def _train_like(self, pulse: Observation, founders: list[tuple[Observation, Train]]) -> Train:
+        """A young cluster's gate is wide, and may hold strays. Only twins share an id as yet."""
+        twins = [train for other, train in founders if pulse.is_twin(other)]
+        train = max(twins, key=lambda each: each.pulses) if twins else self._new_train(pulse.time)
+        founders.append((pulse, train))
+        return train
 
     def _train_at(self, time: float) -> Train:
         if self.trains:
@@ -166,7 +185,7 @@ class Cluster:
 
     def deinterleave(self) -> Train:
         """Move the recent pulses to the trains that they fit, and return the newest one's."""
-        self._is_stale = False
+        self._is_stale, self._founders = False, None
         self._next_deinterleaving = self.count + min(self.count // _WAIT_DIVISOR, _LONGEST_WAIT)
         table = np.array(self._recent)
         order = np.argsort(table[:, TIME], kind="stable")
@@ -175,7 +194,7 @@ class Cluster:
         old, order = order[:-_REMEMBERED], order[-_REMEMBERED:]
         for n, train in enumerate(self.trains if len(old) else ()):
             train.keep(table[old[owners[old] == n]])
-        times, levels, _ = table[order].T.copy()
+        times, levels, *_ = table[order].T.copy()
         owners[order] = self._share_out(times, levels, owners[order])
         newest = self.trains[owners[-1]]
         self._recent = [self._recent[n] for n in order.tolist()]
@@ -217,18 +236,20 @@ class Cluster:
     def summary(self, train: Train, pattern: PriPattern | None, clock: Clock) -> Summary:
         """What is known of one train."""
         recent, busiest = self._recent_of(train), max(self.channels, key=lambda each: each.count)
-        frequency, channels = math.nan, list[float]()
-        if len(self.channels) > 1:
-            frequency, channels = train.frequencies(recent, _RESOLUTION * busiest.spread)
+        measured = {
+            "center_frequency": busiest.frequency.mean,
+            "frequencies": [],
+            "bandwidth": self.centroid.bandwidth,
+            "duration": self.centroid.duration,
+        }
+        if len(self.channels) > 1:  # its trains need not use the same
+            measured |= train.measured(recent, _RESOLUTION * busiest.spread)
         timed = pattern if pattern and pattern.kind else None
         return {
             "emitter_id": train.emitter_id,
             "pulses": train.pulses,
             **self.centroid.pooled(),
-            "center_frequency": busiest.frequency.mean if math.isnan(frequency) else frequency,
-            "frequencies": channels,
-            "bandwidth": self.centroid.bandwidth,
-            "duration": self.centroid.duration,
+            **measured,
             "pri": timed and timed.interval,
             "pri_kind": timed and timed.kind,
             "pri_levels": list(timed.levels) if timed else [],
@@ -245,4 +266,4 @@ class Cluster:
 
     def _recent_of(self, train: Train) -> Floats:
         pairs = zip(self._recent, self._owners, strict=True)
-        return np.array([row for row, owner in pairs if owner is train]).reshape(-1, 3)
+        return np.array([row for row, owner in pairs if owner is train]).reshape(-1, COLUMNS)

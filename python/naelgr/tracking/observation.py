@@ -22,6 +22,7 @@ _TIMING, _FINE_TIMING = 0.015, 0.003  # what echoes and a fit's grid add to a ti
 DURATION_SPREAD = 0.015
 _BAND_SPREAD = 0.03  # of the bandwidth
 _CYCLES_SPREAD = 0.05  # cycles over the pulse
+_STEADY, _TWIN = 0.5, 3  # of those spreads, in a steady transmitter; and standard errors
 
 # A label's weight grows with the pulse's energy, since weak ones are misread with confidence.
 _ENERGY_PER_NAT = 60
@@ -52,6 +53,15 @@ class Observation(NamedTuple):
     surprise: float  # nats against its waveform having been misread
     has_power: bool
     is_piece: bool
+
+    def is_twin(self, other: "Observation") -> bool:
+        """Whether they differ by little more than noise, as a steady transmitter's pulses do."""
+        off = self.frequency_error + other.frequency_error + _STEADY * self.frequency_spread
+        longer = self.duration_error + other.duration_error + _STEADY * DURATION_SPREAD
+        return (
+            abs(self.frequency - other.frequency) < _TWIN * off
+            and abs(self.log_duration - other.log_duration) < _TWIN * longer
+        )
 
 
 class Clock:

@@ -71,6 +71,19 @@ class PriPattern(NamedTuple):
         """Whether its intervals are as alike as most radars' are."""
         return _EVEN * self.shortest > self.longest
 
+    def in_step(self, times: Floats) -> Integers:
+        """Which of its members' times keep the rhythm, and are not strays among them."""
+        gaps = np.diff(times)[:, None]
+        known = [*self.levels, *self.group_offsets, *self.echo_delays]
+        if self.kind == "fixed":
+            known += [self.interval * slots for slots in range(1, _MOST_SLOTS)]
+        fits = (np.abs(gaps - known) < 2 * self.tolerance).any(axis=1)
+        is_sharp = np.r_[fits, False] | np.r_[False, fits]
+        if self.kind not in ("jittered", "sliding"):
+            return is_sharp
+        fits = gaps[:, 0] > self.shortest - self.tolerance
+        return is_sharp | (np.r_[fits, True] & np.r_[True, fits])
+
 
 @compiled
 def tolerance_of(times: Floats, time_error: float) -> float:

@@ -11,8 +11,9 @@ from .pri import PriPattern
 from .scan import find_scan, in_main_lobe
 from .summary import Summary
 
-TIME, LEVEL, FREQUENCY = range(3)  # the columns of a table of pulses
-NO_PULSES = np.empty((0, 3))
+COLUMNS = 4  # of a table of pulses
+TIME, LEVEL, FREQUENCY, DURATION = range(COLUMNS)
+NO_PULSES = np.empty((0, COLUMNS))
 
 _HISTORY = 1024  # pulses: several cycles of a dwell or a slide
 _MOST_IN_LOBES = 2048  # pulses: several passes of a beam
@@ -107,7 +108,7 @@ class Train:
         """Over all that is remembered, since a dwell or a slide can outlast the recent pulses."""
         if not len(self.history) or (self.pattern and self.pattern.kind == "staggered"):
             return self.pattern
-        times, levels, _ = _in_order(self.history, recent).T.copy()
+        times, levels, *_ = _in_order(self.history, recent).T.copy()
         pattern = deinterleave(times, levels, time_error)[0]
         is_whole = 2 * len(pattern.members) > len(times)
         # A few recent gaps can look jittered by chance, but not fixed.
@@ -116,7 +117,7 @@ class Train:
 
     def antenna(self, recent: Floats, pattern: PriPattern | None) -> Summary:
         """The fields that its levels give."""
-        times, levels, _ = _in_order(self.lobes, recent).T
+        times, levels, *_ = _in_order(self.lobes, recent).T
         peak = max(self.peak, float(levels.max(initial=-math.inf)))
         for delay in pattern.echo_delays if pattern else ():
             assert pattern
@@ -125,17 +126,21 @@ class Train:
         period, beamwidth = find_scan(times, levels) or (None, None)
         return {"peak_db": peak, "scan_period": period, "beamwidth": beamwidth}
 
-    def frequencies(self, recent: Floats, resolution: float) -> tuple[float, list[float]]:
-        """Its mean frequency, or NaN; and its channels, if it has several."""
+    def measured(self, recent: Floats, resolution: float) -> Summary:
+        """Its own frequencies and duration. Channels are `resolution` or more apart."""
         pulses = np.concatenate([self.history, recent])
         pulses = pulses[~np.isnan(pulses[:, FREQUENCY])]
         if not len(pulses):
-            return math.nan, []
+            return {}
         heard = np.sort(pulses[:, FREQUENCY])
         parts = np.split(heard, np.flatnonzero(np.diff(heard) > resolution) + 1)
         fewest = _USED * max(map(len, parts))
         channels = [float(np.median(part)) for part in parts if len(part) > fewest]
-        return float(heard.mean()), channels if len(channels) > 1 else []
+        return {
+            "center_frequency": float(heard.mean() if len(channels) > 1 else np.median(heard)),
+            "frequencies": channels if len(channels) > 1 else [],
+            "duration": float(np.median(pulses[:, DURATION])),
+        }
 
 
 def _in_order(*tables: Floats) -> Floats:
