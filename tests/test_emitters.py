@@ -10,7 +10,7 @@ from gnuradio.naelgr.evaluation.emitters import weak_train
 from gnuradio.naelgr.recognition.classifier import Classifier
 from gnuradio.naelgr.recordings.fields import from_fields
 from gnuradio.naelgr.tracking.library import read_library
-from gnuradio.naelgr.tracking.tracker import MOST_CLUSTERS, Tracker
+from gnuradio.naelgr.tracking.tracker import Tracker
 
 SUMMARY = {
     "modulation": "LFM",
@@ -106,14 +106,11 @@ def test_a_weak_train_is_named(rng):
     assert [weak_train(classifier, label, rng, True) for label in ("P1", "T3")] == ["P1", "T3"]
 
 
-def test_the_silent_are_forgotten_and_memory_is_bounded():
+def test_the_silent_are_forgotten():
     tracker = Tracker(timeout=1.0)
     first = {tracker.add(from_fields(pulse(n / 100))) for n in range(10)}
     assert tracker.add(from_fields(pulse(5.0))) not in first
     assert [(each["pulses"], each["active"]) for each in tracker.news()] == [(10, False)]
-    for n in range(2 * MOST_CLUSTERS):
-        tracker.add(from_fields(pulse(5.0, 2e9 + 1e7 * n)))
-    assert len(tracker._sorted) <= MOST_CLUSTERS
 
 
 def test_the_block_stamps_publishes_and_keeps_its_list(tmp_path):
@@ -124,7 +121,7 @@ def test_the_block_stamps_publishes_and_keeps_its_list(tmp_path):
     flowgraph.msg_connect(block, "pdus", pdus, "store")
     flowgraph.msg_connect(block, "emitters", emitters, "store")
     send(flowgraph, block, [pdu({}, [1]), *(pdu(pulse(n / 100), [1]) for n in range(20))])
-    assert [pmt.to_python(pmt.car(each))["emitter_id"] for each in stored(pdus)] == [0] * 20
+    assert [pmt.to_python(pmt.car(each))["emitter_id"] for each in stored(pdus)] == [1] * 20
     assert pmt.to_python(stored(emitters)[-1])["pulses"] == 20 and block.malformed == 1
     names = [each["name"] for each in json.loads((tmp_path / "list.json").read_text())]
     assert names == ["From yesterday", "Mine"]

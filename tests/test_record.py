@@ -35,6 +35,8 @@ FIELDS = {
     "input_rate": 2e6,
     "lead_in": 10,
     "cut_short": False,
+    "toa": 2499.75e-6,
+    "clipped": False,
     "modulation": "P4",
     "confidence": 0.9,
     "arn_ran": False,

@@ -47,6 +47,7 @@ class pulse_logger(PduBlock):
         super().__init__("pulse_logger")
         self._console = bool(console)
         self.unwritten = 0  # records that the disk refused
+        self.clipped = 0  # records that reached the converter's limit
         self.error: OSError | None = None
 
     def set_console(self, console: bool) -> None:
@@ -57,6 +58,7 @@ class pulse_logger(PduBlock):
         for meta, data, _ in pdus:
             with self.surviving("PDU"):
                 fields = fields_of(meta, leave_out=PDU_ONLY)
+                self.clipped += bool(fields.get("clipped"))
                 try:
                     self._store(fields, data)
                 except OSError as error:

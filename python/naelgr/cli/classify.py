@@ -7,13 +7,14 @@ from ..recordings.fields import to_fields
 from ..recordings.logs import json_line, readable_line
 from ..recordings.opening import open_recording
 from . import options
+from .clipping import ClippingWarning
 from .running import Arguments, complain
 
 
 def main(arguments: Arguments) -> int:
     """A bad file is reported, and the rest are still labelled."""
     classifier = Stages(**options.stage_settings(arguments)).classifier()
-    status = 0
+    status, clipping = 0, ClippingWarning()
     for file in arguments.files:
         try:
             recording = open_recording(file, **options.file_settings(arguments))
@@ -22,6 +23,7 @@ def main(arguments: Arguments) -> int:
             complain(error)
             status = 1
         else:
+            clipping.note(record["clipped"])
             print(
                 json_line(record)
                 if arguments.json

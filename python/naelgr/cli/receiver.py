@@ -21,6 +21,7 @@ from ..blocks.scheduler import PduBlock, finish_on_signals
 from ..errors import InputError, in_range, positive
 from ..recordings.emitters import table_text
 from . import options
+from .clipping import ClippingWarning
 from .radio import Radio, check_radio_options
 from .running import Arguments, complain
 
@@ -134,6 +135,8 @@ class Receiver(gr.top_block):
 
     def _counts(self) -> str:
         counts = self._tagger.counts()
+        if self._tracker and self._tracker.crowded_out():
+            counts = {**counts, "crowded_out_of_the_tracker": self._tracker.crowded_out()}
         return ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.items())
 
     def _watch(self, waiter: threading.Thread) -> None:
@@ -141,12 +144,14 @@ class Receiver(gr.top_block):
         total = self._replay.recording.length if self._replay else None
         # Lines for pulses would tear a bar on the same terminal.
         hidden = not total or (sys.stdout.isatty() and not self._arguments.quiet)
-        due = time.monotonic() + _STATUS_SECONDS
+        due, clipping, is_running = time.monotonic() + _STATUS_SECONDS, ClippingWarning(), True
         with tqdm(
             total=total, unit="S", unit_scale=True, leave=False, disable=hidden or None
         ) as bar:
-            while waiter.is_alive():
+            while is_running:
                 waiter.join(0.1)
+                is_running = waiter.is_alive()
+                clipping.note(self._logger.clipped > 0)
                 if self._logger.error:
                     self._tagger.finish()
                 if self._replay:

@@ -1,6 +1,7 @@
 """Where the records of `naelgr analyze` go: logs, the list of emitters and reports."""
 
 import itertools
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
@@ -15,8 +16,10 @@ from ..recordings.outputs import IfExists, check_output, check_place, open_outpu
 from ..recordings.recording import Recording
 from ..tracking.library import read_library
 from ..tracking.tracker import Tracker
+from .clipping import ClippingWarning
 from .running import Arguments
 
+_log = logging.getLogger("naelgr")
 _PAGES = (".html", ".htm")
 
 
@@ -43,6 +46,7 @@ class Results(ExitStack):
         self.is_tracking = bool(self._pages or self._list or arguments.library)
         self.emitters: list[Fields] = []
         self.counts: Counter[str] = Counter()
+        self._clipping = ClippingWarning()
         self._ids = itertools.count()
         if self._pages:
             from ..pictures.report import Report
@@ -65,6 +69,7 @@ class Results(ExitStack):
             record = to_fields(pdw) | {"source": source}
             if self.is_tracking:
                 record["emitter_id"] = tracker.add(pdw)
+            self._clipping.note(pdw.clipped)
             self.counts[record["modulation"]] += 1
             for output in self._outputs:
                 output.write(record)
@@ -72,6 +77,8 @@ class Results(ExitStack):
                 self._report.add(record)
             yield record
         self.emitters += tracker.news(final=True)
+        if tracker.crowded_out:
+            _log.warning("%s: %d emitters and strays were crowded out", source, tracker.crowded_out)
 
     def conclude(self) -> None:
         """Write what needs every record."""

@@ -23,6 +23,7 @@ _LOWER, _UPPER = 0.3, 0.7  # levels that give an edge's slope even where the top
 _SETTLING = 0.75  # of an edge's whole time, from its middle to the plateau
 _SHORTEST_PLATEAU = 4  # samples
 _MOST_RIPPLE = 0.25  # rms, of the top: a code's dips are less, and keying or a beat is more
+_BEAT = 0.05  # rms, of the top: more may be a signal on another frequency
 _ENERGY_SLACK = 1.6  # an envelope with this much more or less than the band's is another signal's
 _RESOLVED = 1.5  # times the smoothing's own edge
 _DROOP_DOUBT = 0.06  # standard error, of the top: half a dB
@@ -62,7 +63,7 @@ def is_clipped(samples: Samples) -> bool:
 def _measure(
     window: Samples, start: int, end: int, center: float, width: float, energy: float, noise: float
 ) -> _Measures:
-    """With the least smoothing that noise allows; failing that the most, to shut neighbours out."""
+    """With the least smoothing that noise allows, or with the most if that removes a beat."""
     length = end - start
     most = int(min(_COHERENT / width, length / 3, _LONGEST_SMOOTHING))
     least = _SNR_FOR_WIDTH * noise * length / max(energy, 1e-30)
@@ -71,17 +72,18 @@ def _measure(
         return _NOTHING
     first = max(start - _MARGIN - widest - int(_MARGIN_SHARE * length), 0)
     samples = window[first : end + start - first + _MARGIN]
-    while True:
-        span = 2 * reach + 1
-        amplitude = _amplitude(samples, center, reach)
-        arrival, duration, rise, fall, droop, peak = _shape(
-            amplitude, start - first, end - first, noise / span, span
-        )
-        if energy / _ENERGY_SLACK < peak * duration < energy * _ENERGY_SLACK:
-            return first + arrival, duration, rise, fall, droop, peak
+    best, roughest = _NOTHING, _MOST_RIPPLE
+    for each in (reach, widest):
+        span, amplitude = 2 * each + 1, _amplitude(samples, center, each)
+        measures, ripple = _shape(amplitude, start - first, end - first, noise / span, span)
+        arrival, duration, rise, fall, droop, peak = measures
+        if ripple < roughest and 1 / _ENERGY_SLACK < peak * duration / energy < _ENERGY_SLACK:
+            best, roughest = (first + arrival, duration, rise, fall, droop, peak), ripple / 2
+            if ripple**2 < _BEAT**2 + noise / span / peak:
+                break
         if reach == widest:
-            return _NOTHING
-        reach = widest
+            break
+    return best
 
 
 @compiled
@@ -104,41 +106,42 @@ def _amplitude(samples: Samples, center: float, reach: int) -> Floats:
 
 
 @compiled
-def _shape(amplitude: Floats, start: int, end: int, noise: float, span: int) -> _Measures:
-    """Arrival, width, rise, fall, droop and peak power. `span` samples were averaged."""
+def _shape(
+    amplitude: Floats, start: int, end: int, noise: float, span: int
+) -> tuple[_Measures, float]:
+    """Arrival, width, rise, fall, droop and peak power; and the ripple. `span` samples were averaged."""
     sums, run = running_sum(amplitude[start:end]), max(int(_PEAK_SHARE * (end - start)), 1)
     peak = (sums[run:] - sums[:-run]).max() / run
     lead = _crossing(amplitude, start, peak / 2, 1)
     trail = _crossing(amplitude, end - 1, peak / 2, -1)
     if not trail > lead:
-        return _NOTHING
+        return _NOTHING, math.inf
     first = lead + _SETTLING * _edge(amplitude, lead, peak, _LOWER, _UPPER, 1) / (_UPPER - _LOWER)
     last = trail - _SETTLING * _edge(amplitude, trail, peak, _LOWER, _UPPER, -1) / (_UPPER - _LOWER)
     if not last - first > _SHORTEST_PLATEAU:  # rounded, or an edge does not stand clear
         first, last = (3 * lead + trail) / 4, (lead + 3 * trail) / 4
         if amplitude[int(first + 0.5) : int(last + 0.5) + 1].min() < peak / 2:
-            return _NOTHING
-        before, after, droop = peak, peak, 0.0
+            return _NOTHING, math.inf
+        before, after, droop, ripple = peak, peak, 0.0, 0.0
     else:
         plateau = amplitude[math.ceil(first) : int(last) + 1]
         level, slope, ripple = _line(plateau)
         middle = (math.ceil(first) + int(last)) / 2
         before, after = level + slope * (lead - middle), level + slope * (trail - middle)
-        if ripple > _MOST_RIPPLE * level or min(before, after) < level / 2:
-            return _NOTHING
-        doubt = ripple / level * math.sqrt(12 * span / plateau.size) * (trail - lead) / plateau.size
-        droop = (before / after) ** 2 if doubt < _DROOP_DOUBT else 0.0
-        if doubt < _DROOP_DOUBT:
-            peak = max(before, after)
-        else:
-            before = after = peak = level
+        if min(before, after) < level / 2:
+            return _NOTHING, math.inf
+        ripple /= level
+        doubt = ripple * math.sqrt(12 * span / plateau.size) * (trail - lead) / plateau.size
+        droop, peak = (before / after) ** 2, max(before, after)
+        if doubt > _DROOP_DOUBT:
+            before, after, droop, peak = level, level, 0.0, level
         lead = _crossing(amplitude, int(lead), before / 2, 1)
         trail = _crossing(amplitude, int(trail), after / 2, -1)
         if not trail > lead:
-            return _NOTHING
+            return _NOTHING, math.inf
     rise = _edge_time(amplitude, lead, before, noise, span, 1)
     fall = _edge_time(amplitude, trail, after, noise, span, -1)
-    return lead, trail - lead, rise, fall, droop, peak**2 - noise / 2
+    return (lead, trail - lead, rise, fall, droop, peak**2 - noise / 2), ripple
 
 
 @compiled

@@ -12,7 +12,8 @@ _CENTER_ERROR = 0.001  # of the input rate, where the caller gives the centre
 _SURE = 0.5  # the confidence from which a fit's edges and centre replace the measured ones
 _ENERGY_IS_BETTER = 600.0  # noise densities: echoes then cost a fit more than noise costs a sum
 _FIT_GRID = 0.01  # of the pulse. A strong burst's edges were measured finer than this
-_SAME_PULSE = 0.5  # of the time that a fit and an envelope span, which they share
+_EDGE_GRID = 2.0  # samples by which a fit may miss an edge
+_HIDDEN_EDGE = 0.12  # of the pulse: a fit to a rounded one reaches so far past half amplitude
 _FITTED_NOISE = 2.0  # noise densities that a fit's free values take for signal
 
 
@@ -84,5 +85,7 @@ def _if_of_same_pulse(envelope: Envelope | None, start: int, length: int) -> Env
     """An envelope is finer than any fit, unless the fit has picked one pulse out of several."""
     if envelope is None:
         return None
-    starts, ends = (start, envelope.arrival), (start + length, envelope.arrival + envelope.width)
-    return envelope if min(ends) - max(starts) > _SAME_PULSE * (max(ends) - min(starts)) else None
+    early = envelope.arrival - start
+    apart = max(abs(early), abs(early + envelope.width - length))
+    edge = max(envelope.rise, envelope.fall) or _HIDDEN_EDGE * length
+    return envelope if apart < edge + _EDGE_GRID + _FIT_GRID * length else None

@@ -10,6 +10,7 @@ from .summary import Summary
 
 _FORGETTING = 0.99  # for each pulse, so that the means follow the last hundred
 _TAILS = 2.0  # times the variance that is seen, since errors have longer tails than a Gaussian
+_OUTLIER = 4.0  # nats: one pulse in fifty meets another, or is otherwise spoiled
 _RECENT = 32  # pulses: enough for a steady median of each parameter
 _RIVALS = 4  # labels among which a pulse's doubt is taken to be shared
 _SUREST = 0.999  # no one pulse may outvote a train
@@ -40,8 +41,12 @@ class Estimate:
         return share
 
     def misfit(self, value: float, error: float) -> float:
-        """Nats against the value."""
-        return (value - self.mean) ** 2 / (error * error + self.variance) / 2
+        """Nats against the value. Now and then even a steady emitter's takes the whole spread."""
+        squared, noise = (value - self.mean) ** 2 / 2, error * error
+        usual = squared / (noise + self.variance)
+        if usual < _OUTLIER:
+            return usual
+        return min(usual, _OUTLIER + squared / (noise + _TAILS * self._count / self.weight))
 
 
 class Centroid:

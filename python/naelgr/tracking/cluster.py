@@ -136,7 +136,9 @@ class Cluster:
     def drop(self, train: Train) -> None:
         """Forget a train that has fallen silent."""
         self.trains.remove(train)
-        self._founders = self._founders and [each for each in self._founders if each[1] is not train]
+        self._founders = self._founders and [
+            each for each in self._founders if each[1] is not train
+        ]
         self._recent = [
             row for row, owner in zip(self._recent, self._owners, strict=True) if owner is not train
         ]

@@ -86,7 +86,9 @@ class Crowd:
         is_near &= self._all.clusters != id(cluster)
         # Only what was heard in its time counts, and another emitter for no more than itself.
         margin = train.last - train.first
-        is_near &= (self._all.lasts >= train.first - margin) & (self._all.firsts <= train.last + margin)
+        is_near &= (self._all.lasts >= train.first - margin) & (
+            self._all.firsts <= train.last + margin
+        )
         strays = np.minimum(self._all.strays[is_near], train.pulses).sum()
         if not strays:
             return math.inf

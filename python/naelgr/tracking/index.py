@@ -25,7 +25,10 @@ class ChannelIndex:
 
     def file(self, channel: Channel) -> None:
         """Put a channel in, or move it if it has drifted."""
-        shelf, frequency = shelf_of(channel.cluster.centroid.log_duration.mean), channel.frequency.mean
+        shelf, frequency = (
+            shelf_of(channel.cluster.centroid.log_duration.mean),
+            channel.frequency.mean,
+        )
         if place := self._places.get(channel):
             if place[0] == shelf and abs(place[1] - frequency) < channel.spread:
                 return

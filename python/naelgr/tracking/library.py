@@ -6,6 +6,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from .. import units
 from ..errors import InputError
 from ..families.registry import registry
 from ..pdw import UNKNOWN
+from .pri import PRI_KINDS
 from .summary import Summary
 
 EXAMPLE_LIBRARY = Path(__file__).parents[1] / "models" / "example-library.yml"
@@ -24,17 +26,29 @@ _LARGEST_FILE = 1 << 23  # bytes
 _LONE_VALUE = 0.03  # how far from a value with no range a match may be
 
 
+def _number_of(unit: str, text: str) -> float:
+    if not (match := re.fullmatch(rf"\s*([-+]?\d*\.?\d+)\s*(?:{unit})?\s*", text, re.IGNORECASE)):
+        raise InputError(f"{text!r} is not a number of {unit.split('|')[-1]}")
+    return float(match[1])
+
+
 _Reader = Callable[[str], float]
 _Words = dict[str, tuple[str, ...]]
 _MEASURED: dict[str, _Reader] = {
     **dict.fromkeys(("center_frequency", "bandwidth", "prf"), units.hertz),
-    **dict.fromkeys(("duration", "pri"), units.seconds),
+    **dict.fromkeys(("duration", "pri", "pri_min", "pri_max", "scan_period"), units.seconds),
+    "beamwidth": partial(_number_of, "°|deg|degrees"),
+    "peak_db": partial(_number_of, "dB|dBFS"),
 }
-_PRI_KINDS = ("fixed", "staggered", "jittered")
+# Conditions that list values, and the quantity that each is.
+_LISTS = {"pri_levels": "pri", "group_offsets": "pri", "frequencies": "center_frequency"}
+_LOWEST_LIKELY = 1e5  # Hz: a radio frequency under it, with no unit, was meant in MHz or GHz
+_LOWEST_LIKELY_RATE = 1e3  # likewise for a band, a sweep or a rate of chips or symbols
 _ALIASES = {"frequency": "center_frequency", "pulse_width": "duration", "width": "duration"}
 _NOTES = ("name", "notes", "description")
 _RANGE = re.compile(r"\s*\.{2,3}\s*|\s+to\s+|\s*[\u2013\u2014]\s*|(?<=[\dA-DF-Za-df-z])\s*-\s*")
 _WHOLE_SECONDS = re.compile(r"[1-9][\d.]*(\s*(to|-)\s*[\d.]+)?")
+_BARE = re.compile(r"(?:[-+\d\s.,\u2013\u2014/±%]|to)+")
 _PLUS_OR_MINUS = re.compile(r"±|\+/?-")
 
 
@@ -44,14 +58,12 @@ class Entry(NamedTuple):
     name: str
     choices: dict[str, set[str]]
     ranges: dict[str, tuple[float, float]]
-    levels: list[tuple[float, float]]  # a range for each of a stagger's, from the shortest
+    lists: dict[str, list[tuple[float, float]]]  # a range for each value, from the lowest
 
     def matches(self, emitter: Summary) -> bool:
         """Whether the emitter meets every condition. One on what is not known is not met."""
         known = emitter["parameters"] | emitter | {"prf": emitter["pri"] and 1 / emitter["pri"]}
-        heard = sorted(emitter["pri_levels"]) if self.levels else []
-        pairs = zip(self.levels, heard, strict=False)
-        if len(heard) != len(self.levels) or not all(a <= level <= b for (a, b), level in pairs):
+        if not all(_has_all(emitter, name, ranges) for name, ranges in self.lists.items()):
             return False
         if any(str(known[name]).casefold() not in words for name, words in self.choices.items()):
             return False
@@ -59,11 +71,28 @@ class Entry(NamedTuple):
             value = known.get(name)
             if name in emitter["parameters"] and value and low >= 0:  # such as a sweep either way
                 value = abs(value)
-            # A lone frequency has to lie in the emitter's band.
-            slack = emitter["bandwidth"] / 2 if name == "center_frequency" and low == high else 0
-            if value is None or not low - slack <= value <= high + slack:
+            if name == "center_frequency":
+                heard = [value, *emitter.get("frequencies", ())]
+                if not any(_is_tuned(emitter, each, low, high) for each in heard):
+                    return False
+            elif value is None or not low <= value <= high:
                 return False
         return True
+
+
+def _is_tuned(emitter: Summary, frequency: float, low: float, high: float) -> bool:
+    """A lone frequency has to lie in the emitter's band."""
+    slack = emitter["bandwidth"] / 2 if low == high else 0
+    return bool(low - slack <= frequency <= high + slack)
+
+
+def _has_all(emitter: Summary, name: str, ranges: list[tuple[float, float]]) -> bool:
+    """Times match one for one. Of an agile radar's channels, some may not have been heard."""
+    heard = sorted(emitter.get(name, ()))
+    if name == "frequencies":
+        return bool(heard) and all(any(_is_tuned(emitter, f, *r) for r in ranges) for f in heard)
+    pairs = zip(ranges, heard, strict=False)
+    return len(heard) == len(ranges) and all(low <= each <= high for (low, high), each in pairs)
 
 
 class Library(NamedTuple):
@@ -100,7 +129,7 @@ def read_library(path: str | os.PathLike[str] | None, classes: Iterable[str] = (
     if isinstance(root, yaml.MappingNode) and [key.value for key, _ in root.value] == ["emitters"]:
         root = root.value[0][1]
     labels = tuple(dict.fromkeys([*registry().labels, UNKNOWN, *classes]))
-    words = {"modulation": labels, "pri_kind": _PRI_KINDS}
+    words = {"modulation": labels, "pri_kind": PRI_KINDS}
     if isinstance(root, yaml.MappingNode):
         return Library([_entry(file, node, str(key.value), words) for key, node in root.value])
     if not isinstance(root, yaml.SequenceNode):
@@ -115,7 +144,7 @@ def _entry(file: Path, node: yaml.Node, name: str | None, words: _Words) -> Entr
         raise InputError(
             f"{file}, line {node.start_mark.line + 1}: an entry needs a name and fields"
         )
-    entry = Entry(name, {}, {}, [])
+    entry = Entry(name, {}, {}, {})
     for key, value in pairs:
         field = re.sub(r"[ -]", "_", str(key.value).lower())
         if field in _NOTES:
@@ -127,11 +156,23 @@ def _entry(file: Path, node: yaml.Node, name: str | None, words: _Words) -> Entr
             _add_condition(entry, field, texts, words)
         except InputError as error:
             raise InputError(f"{place}: {error}") from error
-        if _quantities().get(field) is units.seconds and _WHOLE_SECONDS.fullmatch(texts[-1]):
-            _log.warning("%s: with no unit, %s is in seconds", place, texts[-1])
-    if not (entry.choices or entry.ranges or entry.levels):
+        if unit := _forgotten_unit(_LISTS.get(field, field), texts[-1]):
+            _log.warning("%s: with no unit, %s is in %s", place, texts[-1], unit)
+    if not (entry.choices or entry.ranges or entry.lists):
         raise InputError(f"{file}: entry {name!r} has no conditions, so it would match anything")
     return entry
+
+
+def _forgotten_unit(field: str, text: str) -> str | None:
+    """The unit that a bare number is taken in, where another was surely meant."""
+    read = _quantities().get(field)
+    if read is units.seconds and field != "scan_period" and _WHOLE_SECONDS.fullmatch(text):
+        return "seconds"
+    if read is units.hertz and field != "prf" and _BARE.fullmatch(text):
+        highest = max(map(float, re.findall(r"\d*\.?\d+", text)), default=0)
+        lowest = _LOWEST_LIKELY if field == "center_frequency" else _LOWEST_LIKELY_RATE
+        return "Hz" if 0 < highest < lowest else None
+    return None
 
 
 def _texts(node: yaml.Node) -> list[str]:
@@ -145,17 +186,18 @@ def _texts(node: yaml.Node) -> list[str]:
 
 
 def _add_condition(entry: Entry, field: str, texts: list[str], words: _Words) -> None:
-    if field in entry.choices or field in entry.ranges or (field == "pri_levels" and entry.levels):
+    if field in entry.choices or field in entry.ranges or field in entry.lists:
         raise InputError("it is given twice")
-    if field == "pri_levels":
-        levels = [level for text in texts for level in text.split(",")]
-        entry.levels.extend(sorted(_limits("pri", [_with_unit_of(levels[-1], t)]) for t in levels))
+    if field in _LISTS:
+        values = [value for text in texts for value in text.split(",")]
+        values = [_with_unit_of(values[-1], value) for value in values]
+        entry.lists[field] = sorted(_limits(_LISTS[field], [value]) for value in values)
         return
     if field in _quantities():
         entry.ranges[field] = _limits(field, texts)
         return
     if field not in words:
-        known = [*_quantities(), "pri_levels", *words, *_ALIASES]
+        known = [*_quantities(), *_LISTS, *words, *_ALIASES]
         raise InputError(f"there is no such field{_hint(field, known)}")
     allowed = {word.casefold() for word in words[field]}
     # A class from fine-tuning may have a space in its name.

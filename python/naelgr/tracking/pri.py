@@ -35,7 +35,7 @@ _MOST_JITTER = 0.22  # rms, of the interval: with more, gaps and double gaps run
 _COUNTED_SHARE = 0.75  # of a jittered train's gaps
 _STRAY_GAPS = 0.05
 _DEAD_TIME = 0.4  # of the mean gap: random senders also rest after each pulse
-_JITTER_EVIDENCE, _JITTER_EVIDENCE_A_GAP = 2.0, 0.15  # nats, over random arrivals
+_JITTER_EVIDENCE, _JITTER_EVIDENCE_A_GAP = 4.0, 0.15  # nats, over random arrivals
 
 # In a run, each gap follows from the two before it. Dwells and slides are made of runs.
 _BEND, _STEEPEST = 0.3, 0.2  # of the step from gap to gap; of the gap
@@ -45,6 +45,7 @@ _SHARE_IN_RUNS = 0.3  # of the gaps, which is what losing three pulses in ten le
 _APART, _SLIDE = 0.01, 0.03  # of the interval: between two dwells' levels; along a slide
 _FLAT = 4  # tolerances, within which a run keeps one level
 _FLAT_SHARE = 0.8  # of a dwell's runs
+_ODD_SHARE = 0.01  # of the gaps in runs: where a slide starts again, a double gap can join one
 _MOST_SLOTS = 4  # in one gap of a PRI that changes
 _MISS_COST, _SWITCH_COST = 0.06, 0.25  # beside a change of the interval's logarithm
 
@@ -163,6 +164,8 @@ def _changing(gaps: Floats, members: Integers, tolerance: float) -> PriPattern |
         shortest, longest = min(levels), max(levels)
     elif levels or longest < (1 + _SLIDE) * shortest or lengths.max() < _SHORTEST_SLIDE:
         return None
+    else:
+        shortest, longest = np.quantile(known, [_ODD_SHARE, 1 - _ODD_SHARE]).tolist()
     interval, filled = _mean_interval(gaps, in_run, shortest, longest)
     evidence = fixed_evidence(len(known) - 2 * len(lengths), len(gaps), interval, 2 * tolerance)
     kind = "dwell" if levels else "sliding"
@@ -276,17 +279,17 @@ def _holes(times: Floats, interval: float) -> tuple[int, Floats]:
     steps = np.diff(times) / interval
     slots = np.zeros(times.size, np.int64)
     slots[1:] = np.cumsum(np.rint(steps))
+    best, found, strands = _HOLES_EVIDENCE, 1, times[-1:].copy()
     for frame in range(3, _LONGEST_FRAME + 1):
         counts = np.bincount(slots % frame, minlength=frame)
         is_used = 4 * counts > counts.max()  # a stray may fall in a hole
         share = is_used.mean()
         evidence = -times.size * math.log(share) - frame * math.log(2)
-        is_full = 2 * counts.max() > slots[-1] / frame
-        if share <= 1 - _FEWEST_HOLES and evidence > _HOLES_EVIDENCE and is_full:
-            if counts[~is_used].sum() > _STRAY_GAPS * times.size:
-                continue
+        is_full = 2 * counts[is_used].min() > slots[-1] / frame
+        is_empty = counts[~is_used].sum() <= _STRAY_GAPS * times.size
+        if share <= 1 - _FEWEST_HOLES and evidence > best and is_full and is_empty:
             latest = np.zeros(frame)
             for n in range(times.size):
                 latest[slots[n] % frame] = times[n]
-            return frame, latest[is_used]
-    return 1, times[-1:].copy()
+            best, found, strands = evidence, frame, latest[is_used]
+    return found, strands
