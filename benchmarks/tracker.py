@@ -24,12 +24,12 @@ SMALLEST_CLUSTERS, NEIGHBOURS = (15, 60, 240), (5, 20)
 
 def measured(pulses, rng):
     """As the chain measures them at 30 dB."""
-    records = []
+    records, stream = [], Stream(RATE)
     for pulse in sorted(pulses, key=lambda each: each.end):
         start, end = (each + rng.normal(0, 0.08) for each in (pulse.start, pulse.end))
         records.append(
             Pdw(
-                Stream(RATE),
+                stream,
                 round(start),
                 round(end - start),
                 pulse.center + rng.normal(0, 0.002) / (end - start),

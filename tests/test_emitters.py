@@ -123,8 +123,8 @@ def test_the_block_stamps_publishes_and_keeps_its_list(tmp_path):
     send(flowgraph, block, [pdu({}, [1]), *(pdu(pulse(n / 100), [1]) for n in range(20))])
     assert [pmt.to_python(pmt.car(each))["emitter_id"] for each in stored(pdus)] == [1] * 20
     assert pmt.to_python(stored(emitters)[-1])["pulses"] == 20 and block.malformed == 1
-    names = [each["name"] for each in json.loads((tmp_path / "list.json").read_text())]
-    assert names == ["From yesterday", "Mine"]
+    listed = json.loads((tmp_path / "list.json").read_text())
+    assert [(e["emitter_id"], e["name"]) for e in listed] == [(0, "From yesterday"), (1, "Mine")]
 
 
 def identified(folder, text, encoding="utf-8"):
@@ -166,6 +166,55 @@ def test_a_stagger_is_matched_by_its_levels(tmp_path, levels, name):
     (tmp_path / "library.yml").write_text(f"- name: S\n  pri_levels: {levels}\n")
     stagger = SUMMARY | {"pri_levels": [1.3e-3, 1.71e-3, 1.5e-3]}
     assert read_library(tmp_path / "library.yml").identify(stagger)["name"] == name
+
+
+@pytest.mark.parametrize(
+    ("condition", "matches"),
+    [
+        ("pri_kind: [dwell, sliding]", True),
+        ("pri_min: 500 us", True),
+        ("pri_max: 2 to 3 ms", False),
+        ("scan_period: 2.4 to 2.6", True),
+        ("beamwidth: 1.8° ± 10%", True),
+        ("beamwidth: 2 to 3 deg", False),
+        ("peak_db: -30 to -10 dB", True),
+        ("peak_db: [-10, 0]", False),
+        ("frequency: 9.42 GHz", True),
+        ("frequencies: 9.3 to 9.5 GHz", True),
+        ("frequencies: 9.40, 9.41, 9.42 GHz", True),
+        ("frequencies: [9.40 GHz, 9.41 GHz]", False),
+        ("group_offsets: 12 us", True),
+        ("group_offsets: [12 us, 36 us]", False),
+    ],
+)
+def test_conditions_on_agility_groups_and_the_antenna(tmp_path, caplog, condition, matches):
+    emitter = SUMMARY | {"pri_kind": "sliding", "pri_min": 5e-4, "pri_max": 1.5e-3}
+    emitter |= {"frequencies": [9.4e9, 9.42e9], "group_offsets": [12e-6]}
+    emitter |= {"scan_period": 2.5, "beamwidth": 1.9, "peak_db": -20.0}
+    (tmp_path / "library.yml").write_text(f"- name: It\n  {condition}\n", encoding="utf-8")
+    library = read_library(tmp_path / "library.yml")
+    assert bool(library.identify(emitter)["name"]) == matches and not caplog.text
+    assert not library.identify(SUMMARY)["name"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_suspect"),
+    [
+        ("frequency: 9410", True),
+        ("frequency: 9.3 to 9.5", True),
+        ("frequency: [9300, 9500]", True),
+        ("frequencies: 9400, 9410", True),
+        ("sweep: 4 ± 10%", True),
+        ("frequency: 9.41e9", False),
+        ("frequency: 9410000000", False),
+        ("frequency: 500 Hz", False),
+        ("frequency: 0", False),
+        ("prf: 800", False),
+    ],
+)
+def test_a_frequency_that_has_lost_its_unit_is_pointed_out(tmp_path, caplog, condition, is_suspect):
+    identified(tmp_path, f"- name: Bare\n  {condition}\n")
+    assert ("entry 'Bare'" in caplog.text and "is in Hz" in caplog.text) == is_suspect
 
 
 def test_a_library_can_name_a_class_from_fine_tuning(tmp_path):

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from gnuradio.naelgr.recordings.emitters import EmitterList, table_text
 from gnuradio.naelgr.recordings.fields import from_fields
 from gnuradio.naelgr.tracking import tracker as tracking
 from gnuradio.naelgr.tracking.tracker import Tracker
@@ -151,6 +152,14 @@ def test_a_turning_antenna_gives_its_period_and_beam(degrees, peak, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_a_beam_that_is_clipped_gives_its_period_only(seed):
+    times = after([1 / 2100], 7000)
+    levels = np.minimum(beam(times, 1.25, 1.8, 15), 0)
+    (summary,) = tracked(heard(np.random.default_rng(seed), times, level=levels))
+    assert (summary["scan_period"], summary["beamwidth"]) == (pytest.approx(1.25, rel=0.005), None)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_fading_and_switching_are_no_scan(seed):
     rng, times = np.random.default_rng(seed), after([1e-3], 2000)
     fading = np.convolve(rng.normal(size=(2000, 2)) @ [1, 1j], np.hanning(100) / 9, "same")
@@ -215,3 +224,12 @@ def test_a_full_tracker_says_so_and_keeps_the_busiest(rng, monkeypatch, caplog):
     (summary,) = tracked(strays, heard(rng, after([1e-3]), lost=0), tracker=tracker)
     assert summary["pulses"] == 600 and tracker.crowded_out >= 300
     assert caplog.text.count("the tracker is full") == 1
+
+
+def test_a_live_list_drops_the_channels_that_prove_to_be_one_radar(rng):
+    tracker, listed = Tracker(), EmitterList(None)
+    for each in heard(rng, after([1e-3], 100), 9.4e9 + 2e6 * (np.arange(100) // 5 % 3)):
+        tracker.add(from_fields(each))
+        listed.update(tracker.news())
+    (summary,) = listed.summaries()
+    assert summary["merged_ids"] and "(3 channels)" in table_text([summary])

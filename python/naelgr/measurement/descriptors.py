@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from ..compiling import compiled, inlined
-from ..dsp import Floats, Samples, running_sum
+from ..dsp import Floats, Samples, largest, running_sum
 from ..pdw import Envelope
 from .band import Band
 
@@ -50,10 +50,10 @@ def measure_envelope(
 @compiled
 def is_clipped(samples: Samples) -> bool:
     """Whether I or Q stays at full scale. Floats that go well beyond it met no converter."""
+    if largest(samples.view(np.float32)) < _LOWEST_RAIL:
+        return False
     for parts in (samples.real, samples.imag):
-        most = np.float32(0)
-        for part in parts:
-            most = max(most, abs(part))
+        most = np.abs(parts).max()
         if _LOWEST_RAIL < most < _HIGHEST_RAIL and (np.abs(parts) > most - _ON_RAIL).sum() > 1:
             return True
     return False

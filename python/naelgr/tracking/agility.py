@@ -10,7 +10,7 @@ from .cluster import Channel, Cluster
 from .deinterleaving import deinterleave
 from .index import shelf_of
 from .observation import DURATION_SPREAD, Observation
-from .pri import PriPattern
+from .pri import PriPattern, one_train
 
 _REMEMBERED = 256  # pulses on a shelf
 _SEARCHED = 128  # pulses, of those that are alike
@@ -24,7 +24,7 @@ _EVIDENCE = 16.0  # nats: chance gives this less than once in a million searches
 _REVISITED = 0.75  # clusters for each pulse; with more, they may be many radars that take turns
 _MEMBERS = 0.6  # of a cluster's pulses, which must keep the rhythm
 _ALONE = 0.8  # of the pulses: one frequency that has more keeps the rhythm by itself
-_REGULAR = 0.5  # of the gaps within clusters, equal to the one before: each is a radar of its own
+_REGULAR = 0.4  # of the pulses, in clusters with a fixed PRI: each is then a radar of its own
 
 
 class HopFinder:
@@ -105,6 +105,9 @@ def _is_one_radar(pattern: PriPattern, sequences: list[list[float]]) -> bool:
         return False
     if pattern.kind not in ("staggered", "jittered"):
         return True
-    changes = np.concatenate([np.diff(times, 2) for times in sequences])
-    is_regular = len(changes) < _FEWEST or np.mean(abs(changes) < 2 * pattern.tolerance) > _REGULAR
-    return not is_regular and (pattern.is_even or pattern.kind == "jittered")
+    if sum(max(len(times) - 2, 0) for times in sequences) < _FEWEST:
+        return False
+    own = [one_train(np.array(each), np.arange(len(each)), pattern.tolerance) for each in sequences]
+    regular = sum(len(each.members) for each in own if each.kind == "fixed")
+    is_even = pattern.is_even or pattern.kind == "jittered"
+    return is_even and regular < _REGULAR * sum(map(len, sequences))

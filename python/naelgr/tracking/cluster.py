@@ -61,7 +61,8 @@ class Cluster:
         channel.frequency.add(pulse.frequency, pulse.frequency_error + pulse.frequency_spread)
         channel.count += 1
         self.count, self.pieces, self._adopted = self.count + 1, self.pieces + pulse.is_piece, 0
-        self._time_error += (pulse.time_error - self._time_error) / min(self.count, _AVERAGED)
+        averaged = self.count if self.count < _AVERAGED else _AVERAGED
+        self._time_error += (pulse.time_error - self._time_error) / averaged
         if self._founders is not None:
             train = self._train_like(pulse, self._founders)
         else:

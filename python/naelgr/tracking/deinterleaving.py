@@ -33,6 +33,7 @@ _SAME_PLACE = 3  # tolerances: both times are in error, and so is the frame
 _HOLES = 1.01  # a mean interval that grows by more than rounding shows empty places in the frame
 # Strands that hold less than this share of the pulses, and are all shorter, are chance in jitter.
 _SHARE_IN_STRANDS, _BEYOND_CHANCE = 0.3, 20
+_HANDOVER = 4  # pulses from the end of one mode to the start of the next
 _LEFTOVER_DIVISOR = 6  # under a sixth of the pulses, left over, are strays and no train
 
 
@@ -65,11 +66,23 @@ def _patterns(times: Floats, tolerance: float) -> list[PriPattern]:
             if not (parts[0].kind == "staggered" and whole.is_even):
                 whole, parts = _strand_train(times, members, frame, tolerance), []
         patterns = [each for each in patterns if all(each is not part for part in parts)] + [whole]
+    patterns = _through_changes(patterns)
     rest = everything[strand_of < 0]
     others = one_train(times, rest, tolerance)
     if len(rest) >= max(2 * _SHORTEST_STRAND, len(times) / _LEFTOVER_DIVISOR) and others.kind:
         return [*patterns, others]
     return patterns
+
+
+def _through_changes(patterns: list[PriPattern]) -> list[PriPattern]:
+    """A pattern that starts where another has ended is the same radar in a new mode."""
+    joined: list[PriPattern] = []
+    for pattern in sorted(patterns, key=lambda each: each.members[0]):
+        start = pattern.members[0]
+        ended = [n for n, each in enumerate(joined) if 0 < start - each.members[-1] <= _HANDOVER]
+        members = [joined.pop(ended[0]).members] if ended else []
+        joined.append(pattern._replace(members=np.concatenate([*members, pattern.members])))
+    return joined
 
 
 def _strand_train(times: Floats, members: Integers, frame: float, tolerance: float) -> PriPattern:

@@ -1,11 +1,13 @@
 """A burst's pulse descriptor word (PDW), as the tracker sees it."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from ..dsp import decibels
 from ..families.registry import registry
-from ..pdw import UNKNOWN, Pdw
+from ..pdw import UNKNOWN, Pdw, Stream
 
 _ASSUMED_SNR = 1000  # a record without one is taken for a strong pulse's
 
@@ -33,7 +35,7 @@ _CERTAINTY = 1.000001  # keeps the logarithm finite at a confidence of 1
 _ROUNDING = 4  # steps of a float, by which two readings of one time can differ
 
 
-class Observation(NamedTuple):
+class Observation(Struct, frozen=True, gc=False):
     """One pulse's PDW, with how far off noise may have put its measurements."""
 
     time: float  # by a `Clock`
@@ -72,53 +74,59 @@ class Clock:
 
     def __init__(self) -> None:
         self.epoch = self._origin = math.nan  # the time at which `toa` was 0: at first, and now
+        self._stream: Stream | None = None
 
     def time_of(self, pdw: Pdw) -> float:
         """When the pulse arrived."""
-        start_time = pdw.start_time
-        origin = start_time - pdw.start / pdw.stream.rate
-        if not abs(origin - self._origin) <= _ROUNDING * math.ulp(start_time):
-            self._origin = origin
-            self.epoch = origin if math.isnan(self.epoch) else self.epoch
+        if pdw.stream is not self._stream:
+            start_time, self._stream = pdw.start_time, pdw.stream
+            origin = start_time - pdw.start / pdw.stream.rate
+            if not abs(origin - self._origin) <= _ROUNDING * math.ulp(start_time):
+                self._origin = origin
+                self.epoch = origin if math.isnan(self.epoch) else self.epoch
         return self._origin - self.epoch + pdw.toa
 
 
 def observe(pdw: Pdw, clock: Clock) -> Observation:
     """In Hz and seconds, since an emitter is the same through retunes and changes of rate."""
-    label, duration, rate = pdw.label, pdw.duration, pdw.stream.rate
-    bandwidth, energy = pdw.bandwidth * rate, (pdw.snr or _ASSUMED_SNR) * pdw.length
+    label, duration, rate, length = pdw.label, pdw.duration, pdw.stream.rate, pdw.length
+    bandwidth, energy = pdw.bandwidth * rate, (pdw.snr or _ASSUMED_SNR) * length
     name, confidence = (label.modulation, label.confidence) if label else (None, 1.0)
     parameters = registry().scaled(label.parameters, rate) if label and label.parameters else {}
     peak = pdw.envelope.peak if pdw.envelope else 0.0
     noise = min(_EDGE_ENERGY / energy, _WORST_ERROR)
-    unnamed = _UNNAMED_ERROR if pdw.modulation == UNKNOWN else 0.0
-    error = noise + (_FINE_EDGE_ERROR if peak else _EDGE_ERROR) / pdw.length
+    unnamed = _UNNAMED_ERROR if name is None or name == UNKNOWN else 0.0
+    error = noise + (_FINE_EDGE_ERROR if peak else _EDGE_ERROR) / length
     error += _CLIPPED_ERROR if pdw.clipped else 0.0 if peak else unnamed
     time_error = min(error + (_FINE_TIMING if peak else _TIMING), _WORST_ERROR) * duration
     if not pdw.start:  # nothing but `start_time` tells when it came
         time_error += math.ulp(pdw.start_time)
-    # Measured values differ from pulse to pulse, but for their signs.
+    return Observation(
+        time=clock.time_of(pdw),
+        frequency=pdw.frequency,
+        bandwidth=bandwidth,
+        duration=duration,
+        log_duration=math.log(duration),
+        level=decibels(peak or pdw.power or pdw.snr),
+        time_error=time_error,
+        frequency_error=(noise + unnamed) * bandwidth + 1 / (duration * math.sqrt(energy)),
+        frequency_spread=_BAND_SPREAD * bandwidth + _CYCLES_SPREAD / duration,
+        duration_error=_CUT_SHORT_ERROR if pdw.cut_short else error,
+        label=name,
+        confidence=confidence,
+        parameters=parameters,
+        waveform=(name, *_variant(parameters)) if parameters else (name,),
+        surprise=_surprise(name, energy, confidence) if label else 0.0,
+        has_power=bool(peak or pdw.power),
+        is_piece=pdw.is_piece,
+    )
+
+
+def _variant(parameters: dict[str, Any]) -> list[Any]:
+    """Measured values differ from pulse to pulse, but for their signs."""
     exact = [value for value in parameters.values() if not isinstance(value, float)]
     is_falling = any(value < 0 for value in parameters.values() if isinstance(value, float))
-    return Observation(
-        clock.time_of(pdw),
-        pdw.frequency,
-        bandwidth,
-        duration,
-        math.log(duration),
-        decibels(peak or pdw.power or pdw.snr),
-        time_error,
-        (noise + unnamed) * bandwidth + 1 / (duration * math.sqrt(energy)),
-        _BAND_SPREAD * bandwidth + _CYCLES_SPREAD / duration,
-        _CUT_SHORT_ERROR if pdw.cut_short else error,
-        name,
-        confidence,
-        parameters,
-        (name, is_falling, *exact),
-        _surprise(name, energy, confidence) if label else 0.0,
-        bool(peak or pdw.power),
-        pdw.is_piece,
-    )
+    return ["falling"] * is_falling + exact
 
 
 def _surprise(name: str | None, energy: float, confidence: float) -> float:

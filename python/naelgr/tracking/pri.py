@@ -41,10 +41,11 @@ _JITTER_EVIDENCE, _JITTER_EVIDENCE_A_GAP = 4.0, 0.15  # nats, over random arriva
 _BEND, _STEEPEST = 0.3, 0.2  # of the step from gap to gap; of the gap
 _SHORTEST_RUN = 5  # gaps: pulses that are lost in turn give shorter ones
 _SHORTEST_SLIDE = 8  # gaps: fewer that rise in order are a stagger's
-_SHARE_IN_RUNS = 0.3  # of the gaps, which is what losing three pulses in ten leaves
+_SHARE_IN_RUNS = 0.25  # of the gaps, which is what losing three pulses in ten leaves
 _APART, _SLIDE = 0.01, 0.03  # of the interval: between two dwells' levels; along a slide
 _FLAT = 4  # tolerances, within which a run keeps one level
 _FLAT_SHARE = 0.8  # of a dwell's runs
+_LOST = 0.05  # of the gaps in runs: fewer, at a multiple of a level, are pulses lost in turn
 _ODD_SHARE = 0.01  # of the gaps in runs: where a slide starts again, a double gap can join one
 _MOST_SLOTS = 4  # in one gap of a PRI that changes
 _MISS_COST, _SWITCH_COST = 0.06, 0.25  # beside a change of the interval's logarithm
@@ -184,7 +185,7 @@ def _dwells(means: Floats, lengths: Integers, tolerance: float) -> list[float]:
         if np.ptp(means[runs]) > max(_SLIDE * level, _FLAT * tolerance):
             return []
         is_multiple = any(abs(math.remainder(level, each)) < tolerance for each in levels.values())
-        if not is_multiple or lengths[runs].mean() > 2 * _SHORTEST_RUN:  # else, pulses were lost
+        if not is_multiple or lengths[runs].sum() > max(_LOST * lengths.sum(), 2 * _SHORTEST_RUN):
             levels[int(runs.min())] = level
     return _from_shortest([levels[first] for first in sorted(levels)])
 

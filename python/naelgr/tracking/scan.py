@@ -12,6 +12,8 @@ _AWAY = 0.1  # of the longest absence: a shorter one is pulses lost within a pas
 _FEWEST_IN_BEAM = 3  # pulses, for a parabola
 _ROUGHEST = 1.5  # dB rms, about that parabola
 _WIDEST_BEAM = 0.2  # of the turn: slow fading looks like a wider one
+_WIDEST_BLUNT = 0.04  # and where the shape cannot tell the two apart
+_ONE_TURN = 0.25  # the gap so far up is taken to span no missed pass
 _UNEVEN = 0.03  # of the turn, by which passes may stray; a sector scan's are less even
 _UNLIKE = 1.5  # times the usual width, which one beam keeps to
 
@@ -20,7 +22,7 @@ class Scan(NamedTuple):
     """In seconds and degrees."""
 
     period: float
-    beamwidth: float
+    beamwidth: float | None  # unless its shape is spoiled
 
 
 def in_main_lobe(levels: Floats) -> Floats:
@@ -40,20 +42,28 @@ def find_scan(times: Floats, levels: Floats) -> Scan | None:
         return None
     passes = list(zip(np.split(times, breaks), np.split(levels, breaks), strict=True))
     beams = [beam for each in passes if (beam := _beam(*each))]
+    is_shaped = len(beams) >= max(2, len(passes) / 2)
+    if not is_shaped:
+        beams = [beam for each in passes if (beam := _blunt_beam(*each))]
     if len(beams) < max(2, len(passes) / 2):
         return None
     peaks, widths = np.array(beams).T
     # A pass that lost its shape still tells how many turns lie between the others.
-    seen = np.array([own[strength.argmax()] for own, strength in passes])
-    turns = np.rint((peaks - peaks[0]) / np.diff(seen).min())
-    if len(beams) > 2 * _FEWEST_IN_BEAM:  # the shortest gap's error would add up over many
-        turns = np.cumsum(np.rint(np.diff(peaks, prepend=peaks[0]) / np.median(np.diff(seen))))
-    period, width = (peaks[-1] - peaks[0]) / max(turns[-1], 1), float(np.median(widths))
-    is_even = np.abs(np.diff(peaks) - period * np.diff(turns)).max() < _UNEVEN * period
+    seen = np.diff([own.mean() for own, _ in passes])
+    turns = np.maximum(np.rint(np.diff(peaks) / np.quantile(seen, _ONE_TURN, method="lower")), 1)
+    period, width = (peaks[-1] - peaks[0]) / turns.sum(), float(np.median(widths))
+    is_even = np.abs(np.diff(peaks) - period * turns).max() < _UNEVEN * period
     is_one_beam = np.median(np.abs(np.log(widths / width))) < np.log(_UNLIKE) / 2
-    if not (is_even and is_one_beam and width < _WIDEST_BEAM * period):
-        return None
-    return Scan(float(period), float(360 * width / period))
+    if is_even and is_one_beam and width < (_WIDEST_BEAM if is_shaped else _WIDEST_BLUNT) * period:
+        return Scan(float(period), float(360 * width / period) if is_shaped else None)
+    return None
+
+
+def _blunt_beam(times: Floats, levels: Floats) -> tuple[float, float] | None:
+    """The middle and length of a pass whose top is clipped. It still fades in and out."""
+    top = times[levels > levels.max() - _HALF_POWER]
+    is_tapered = times[0] < top[0] < top[-1] < times[-1]
+    return ((top[0] + top[-1]) / 2, top[-1] - top[0]) if is_tapered else None
 
 
 def _beam(times: Floats, levels: Floats) -> tuple[float, float] | None:

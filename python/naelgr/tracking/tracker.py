@@ -30,6 +30,7 @@ _MOST_PRIOR = 2  # nats by which a large cluster's gate is wider
 _SEARCHED = 7  # standard errors to each side, which covers the widest gate
 _STEP = 4  # standard errors: a smaller step in frequency is no new emitter
 _MOST_ALIKE, _MOST_CHANNELS_ALIKE = 16, 512  # among more clusters, one is always due by chance
+_REFILING = 16  # pulses, in which a long-known channel cannot drift far
 _SWEEPS = 16  # in a timeout, for the silent
 _EVICTED = 0.1  # of the clusters at once, since choosing them takes a look at all
 
@@ -163,7 +164,8 @@ class Tracker:
 
     def _take(self, pulse: Observation, channel: Channel) -> Train:
         train = channel.cluster.add(pulse, channel)
-        self._file(channel)
+        if channel.count < _UNCONTESTED or not channel.count % _REFILING:
+            self._file(channel)
         for clusters in self._hops.add(pulse, channel, train.pattern):
             self._join(clusters)
             train = channel.cluster.train_of(pulse.time) or train
