@@ -119,6 +119,22 @@ def test_radars_of_one_type_on_two_frequencies_stay_two(intervals, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_agile_radars_that_share_their_channels_stay_two(seed):
+    rng = np.random.default_rng(seed)
+    trains = [
+        heard(rng, after([pri]), 9.4e9 + 2e6 * rng.integers(8, size=600)) for pri in (1e-3, 1.37e-3)
+    ]
+    assert sorted(each["pri"] for each in tracked(*trains)) == pytest.approx([1e-3, 1.37e-3])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_an_antennas_nulls_do_not_lengthen_a_stagger(seed):
+    times = after([0.8e-3, 1.2e-3, 1.1e-3], 3000)
+    (summary,) = tracked(heard(np.random.default_rng(seed), times, level=beam(times, 1, 5, -15)))
+    assert summary["pri_levels"] == pytest.approx([0.8e-3, 1.2e-3, 1.1e-3], rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("delays", [[60e-6], [500e-6], [800e-6], [30e-6, 110e-6]])
 def test_an_echo_does_not_halve_the_interval(delays, seed):
     rng, times = np.random.default_rng(seed), after([1e-3], 300)

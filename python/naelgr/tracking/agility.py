@@ -22,7 +22,7 @@ _YOUNG = 64  # pulses: until then, a cluster with a full pattern may be one dwel
 _FILLED = 0.7  # of its slots: a train with fewer may be sending the rest elsewhere
 _EVIDENCE = 16.0  # nats: chance gives this less than once in a million searches
 _REVISITED = 0.75  # clusters for each pulse; with more, they may be many radars that take turns
-_MEMBERS = 0.6  # of a cluster's pulses, which must keep the rhythm
+_EXPLAINED, _MEMBERS = 0.6, 0.2  # of a cluster's pulses, in any rhythm and in this: radars share
 _ALONE = 0.8  # of the pulses: one frequency that has more keeps the rhythm by itself
 _REGULAR = 0.4  # of the pulses, in clusters with a fixed PRI: each is then a radar of its own
 
@@ -38,8 +38,8 @@ class HopFinder:
 
     def add(
         self, pulse: Observation, channel: Channel, pattern: PriPattern | None
-    ) -> list[list[Cluster]]:
-        """Take in a pulse and its train's pattern, and return any clusters that are one emitter."""
+    ) -> list[list[Channel]]:
+        """Take in a pulse and its train's pattern, and return any channels that one radar uses."""
         cluster = channel.cluster
         is_explained = pattern is not None and pattern.filled > _FILLED
         is_agile = len(cluster.channels) > 1
@@ -60,7 +60,7 @@ class HopFinder:
         self._waits[width] = (0, _FEWEST) if found else (count + 1, count + 2 + wait)
         return found
 
-    def _search(self, pulse: Observation, cluster: Cluster) -> list[list[Cluster]]:
+    def _search(self, pulse: Observation, cluster: Cluster) -> list[list[Channel]]:
         centroid, reach = cluster.centroid, _LIKE * (pulse.duration_error + DURATION_SPREAD)
         mean = centroid.log_duration.mean
         alike = [
@@ -77,18 +77,24 @@ class HopFinder:
         if len(alike) < _FEWEST or not 1 < len(counts) < len(alike):
             return []
         times, levels, errors = np.array([each[:3] for each in alike]).T.copy()
+        patterns = deinterleave(times, levels, float(errors.mean()))
+        kept = [each.members[each.in_step(times[each.members])].tolist() for each in patterns]
+        explained = Counter(clusters[n] for members in kept for n in members)
         found = []
-        for pattern in deinterleave(times, levels, float(errors.mean())):
-            members = pattern.members.tolist()
-            kept = pattern.members[pattern.in_step(times[pattern.members])].tolist()
-            own = Counter(clusters[n] for n in kept)
+        for pattern, members in zip(patterns, kept, strict=True):
+            own = Counter(clusters[n] for n in members)
             # Chance often gives one pulse a place in a rhythm that cannot be foretold.
             fewest = 0 if pattern.strands else 1
-            parts = [each for each in own if own[each] > max(_MEMBERS * counts[each], fewest)]
-            if len(parts) > 1 and len(own) <= _REVISITED * len(kept) and _is_shared(own, parts):
+            parts = [
+                each
+                for each, count in own.items()
+                if explained[each] > _EXPLAINED * counts[each]
+                and count > max(_MEMBERS * counts[each], fewest)
+            ]
+            if len(parts) > 1 and len(own) <= _REVISITED * len(members) and _is_shared(own, parts):
                 sequences = [[times[n] for n in members if clusters[n] is each] for each in parts]
                 if _is_one_radar(pattern, sequences):
-                    found.append(parts)
+                    found.append([each.channels[0] for each in parts])
         return found
 
 

@@ -207,11 +207,15 @@ class Cluster:
 
     def _share_out(self, times: Floats, levels: Floats, was: Floats) -> Floats:
         """The place in `trains` of each pulse's owner, which `was` another or the same."""
-        owners, taken = was.copy(), []
+        owners, taken, sizes = was.copy(), list[int](), np.bincount(was)
         for pattern in deinterleave(times, levels, self._time_error):
             members = pattern.members
             votes = Counter(was[members].tolist()).most_common()
-            place = next((n for n, _ in votes if n not in taken), len(self.trains))
+            free = [(n, count) for n, count in votes if n not in taken]
+            # Of the trains that it mostly takes over, the longest keeps its id.
+            mostly = [n for n, count in free if 2 * count > sizes[n]]
+            likeliest = free[0][0] if free else len(self.trains)
+            place = max(mostly, key=lambda n: self.trains[n].pulses, default=likeliest)
             if place == len(self.trains):
                 self._new_train(float(times[members[0]]))
             train, owners[members] = self.trains[place], place

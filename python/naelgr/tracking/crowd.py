@@ -15,9 +15,9 @@ from .train import Train
 
 _SURE = 20.0  # nats of its PRI pattern, which no crowd gives by chance
 _MARGIN = 2.0  # nats, beyond the logarithm of the number of clusters that had the chance
-# A gate's area, in the product of its standard errors, and the band of those around it.
-_GATE_AREA = 18 * math.pi
-_NEAR_IN_SPREADS, _NEAR_IN_LOG_DURATION = 40, 0.7
+_GATE = 3.8  # standard errors to each side, of a box as large as a cluster's gate
+_NEAR_IN_SPREADS, _NEAR_IN_LOG_DURATION = 40, 0.7  # ten gates to each side
+_A_CROWD = 4  # clusters of one width; fewer may be emitters of one type
 _UNEVEN = 3.0  # strays may be so much denser at one place than on average around it
 
 _SPLINTER = 0.05  # of a train's pulses: so few, beside it and with no pattern, are its misreadings
@@ -80,22 +80,24 @@ class Crowd:
     def _evidence_of_numbers(self, cluster: Cluster, train: Train) -> float:
         """Nats against the strays around it having put so many pulses into its gates."""
         channel = max(cluster.channels, key=lambda each: each.count)
-        width, reach = cluster.centroid.log_duration, _NEAR_IN_SPREADS * channel.spread
-        is_near = np.abs(self._all.frequencies - channel.frequency.mean) < reach
-        is_near &= np.abs(self._all.log_durations - width.mean) < _NEAR_IN_LOG_DURATION
-        is_near &= self._all.clusters != id(cluster)
+        width, others = cluster.centroid.log_duration, self._all
         # Only what was heard in its time counts, and another emitter for no more than itself.
-        margin = train.last - train.first
-        is_near &= (self._all.lasts >= train.first - margin) & (
-            self._all.firsts <= train.last + margin
-        )
-        strays = np.minimum(self._all.strays[is_near], train.pulses).sum()
-        if not strays:
-            return math.inf
-        errors = math.sqrt(width.variance * channel.frequency.variance)
-        gates = _GATE_AREA * len(cluster.channels) * errors
-        expected = _UNEVEN * strays * gates / (4 * reach * _NEAR_IN_LOG_DURATION)
-        return -math.log(max(gammainc(max(train.pulses - 1, 1), expected), 1e-300))
+        reach, margin = _NEAR_IN_SPREADS * channel.spread, train.last - train.first
+        near = np.flatnonzero(np.abs(others.frequencies - channel.frequency.mean) < reach)
+        near = near[(others.clusters[near] != id(cluster)) & (others.strays[near] > 0)]
+        near = near[others.lasts[near] >= train.first - margin]
+        near = near[others.firsts[near] <= train.last + margin]
+        longer = np.abs(others.log_durations[near] - width.mean)
+        gate = _GATE * math.sqrt(width.variance)
+        in_band = len(cluster.channels) * _GATE * math.sqrt(channel.frequency.variance) / reach
+        expected = 0.0
+        # Strays may be of every width, or all of one.
+        for log_reach, fewest in ((_NEAR_IN_LOG_DURATION, 1), (gate, _A_CROWD)):
+            if len(strays := others.strays[near[longer < log_reach]]) >= fewest:
+                count = np.minimum(strays, train.pulses).sum()
+                expected = max(expected, _UNEVEN * count * in_band * gate / log_reach)
+        chance = gammainc(max(train.pulses - 1, 1), expected)
+        return -math.log(chance) if chance else math.inf
 
     def _is_splinter(self, cluster: Cluster, train: Train) -> bool:
         threshold = train.pulses / (_SPLINTER if train.pulses > _HANDFUL else _HANDFUL_SPLINTER)

@@ -33,6 +33,7 @@ _SAME_PLACE = 3  # tolerances: both times are in error, and so is the frame
 _HOLES = 1.01  # a mean interval that grows by more than rounding shows empty places in the frame
 # Strands that hold less than this share of the pulses, and are all shorter, are chance in jitter.
 _SHARE_IN_STRANDS, _BEYOND_CHANCE = 0.3, 20
+_OCCUPIED = 0.55  # of the places that a shorter frame would have
 _HANDOVER = 4  # pulses from the end of one mode to the start of the next
 _LEFTOVER_DIVISOR = 6  # under a sixth of the pulses, left over, are strays and no train
 
@@ -66,7 +67,7 @@ def _patterns(times: Floats, tolerance: float) -> list[PriPattern]:
             if not (parts[0].kind == "staggered" and whole.is_even):
                 whole, parts = _strand_train(times, members, frame, tolerance), []
         patterns = [each for each in patterns if all(each is not part for part in parts)] + [whole]
-    patterns = _through_changes(patterns)
+    patterns = _through_changes([_simplest(times, each) for each in patterns])
     rest = everything[strand_of < 0]
     others = one_train(times, rest, tolerance)
     if len(rest) >= max(2 * _SHORTEST_STRAND, len(times) / _LEFTOVER_DIVISOR) and others.kind:
@@ -85,14 +86,32 @@ def _through_changes(patterns: list[PriPattern]) -> list[PriPattern]:
     return joined
 
 
-def _strand_train(times: Floats, members: Integers, frame: float, tolerance: float) -> PriPattern:
-    lasts: list[float] = []  # at each place in the frame
-    for time in times[members].tolist():
+def _places(times: list[float], frame: float, tolerance: float) -> list[float]:
+    """The latest of the times at each place in the frame."""
+    lasts: list[float] = []
+    for time in times:
         errors = (abs(math.remainder(time - last, frame)) for last in lasts)
         place = next(
             (n for n, error in enumerate(errors) if error < _SAME_PLACE * tolerance), len(lasts)
         )
         lasts[place : place + 1] = [time]
+    return lasts
+
+
+def _simplest(times: Floats, pattern: PriPattern) -> PriPattern:
+    """Pulses that go missing in a rhythm, as in an antenna's nulls, show a multiple of the frame."""
+    strands, tolerance = sorted(pattern.strands), pattern.tolerance
+    for parts in range(min(len(strands), _MOST_LEVELS), 1, -1):
+        places = len(_places(strands, pattern.frame / parts, tolerance))
+        # Otherwise the holes are the stagger's own: a level is a multiple or a sum of others.
+        may_have_holes = places > 1 and parts > 2
+        if len(strands) >= (_OCCUPIED if may_have_holes else 1) * places * parts:
+            return _strand_train(times, pattern.members, pattern.frame / parts, tolerance)
+    return pattern
+
+
+def _strand_train(times: Floats, members: Integers, frame: float, tolerance: float) -> PriPattern:
+    lasts = _places(times[members].tolist(), frame, tolerance)
     pattern = repeating(members, frame, lasts, tolerance)
     slots = float(times[members[-1]] - times[members[0]]) / pattern.interval + 1
     gap = float(times[-1] - times[0]) / len(times)

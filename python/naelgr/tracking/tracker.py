@@ -83,7 +83,7 @@ class Tracker:
                 if train := cluster.adopt(pulse, other, is_stray=count < _FEW):
                     return train.emitter_id
                 if channel and count >= _FEW and _has_stepped(other, channel, pulse):
-                    self._join([cluster, channel.cluster])
+                    self._join([other, channel])
                     break
         if channel is None or channel.count < _FEW:
             channel = self._by_timing(pulse, channel)
@@ -166,12 +166,13 @@ class Tracker:
         train = channel.cluster.add(pulse, channel)
         if channel.count < _UNCONTESTED or not channel.count % _REFILING:
             self._file(channel)
-        for clusters in self._hops.add(pulse, channel, train.pattern):
-            self._join(clusters)
+        for channels in self._hops.add(pulse, channel, train.pattern):
+            self._join(channels)
             train = channel.cluster.train_of(pulse.time) or train
         return train
 
-    def _join(self, clusters: list[Cluster]) -> None:
+    def _join(self, channels: list[Channel]) -> None:
+        clusters = dict.fromkeys(channel.cluster for channel in channels)
         host, *others = sorted(clusters, key=lambda cluster: -cluster.count)
         host.absorb(others)
         for other in others:

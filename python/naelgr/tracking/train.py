@@ -106,14 +106,16 @@ class Train:
 
     def overall_pattern(self, recent: Floats, time_error: float) -> PriPattern | None:
         """Over all that is remembered, since a dwell or a slide can outlast the recent pulses."""
-        if not len(self.history) or (self.pattern and self.pattern.kind == "staggered"):
+        if not len(self.history):
             return self.pattern
         times, levels, *_ = _in_order(self.history, recent).T.copy()
         pattern = deinterleave(times, levels, time_error)[0]
-        is_whole = 2 * len(pattern.members) > len(times)
         # A few recent gaps can look jittered by chance, but not fixed.
-        is_sure = self.pattern and self.pattern.kind not in (None, "jittered")
-        return self.pattern if is_sure and not (pattern.kind and is_whole) else pattern
+        if not self.pattern or self.pattern.kind in (None, "jittered"):
+            return pattern
+        is_whole = pattern.kind and 2 * len(pattern.members) > len(times)
+        is_simpler = len(pattern.strands) <= len(self.pattern.strands) or not self.pattern.levels
+        return pattern if is_whole and is_simpler else self.pattern
 
     def antenna(self, recent: Floats, pattern: PriPattern | None) -> Summary:
         """The fields that its levels give."""
@@ -136,9 +138,12 @@ class Train:
         parts = np.split(heard, np.flatnonzero(np.diff(heard) > resolution) + 1)
         fewest = _USED * max(map(len, parts))
         channels = [float(np.median(part)) for part in parts if len(part) > fewest]
+        is_tuned = (
+            np.median([np.std(part) for part in parts if len(part) > fewest]) < resolution / 2
+        )
         return {
             "center_frequency": float(heard.mean() if len(channels) > 1 else np.median(heard)),
-            "frequencies": channels if len(channels) > 1 else [],
+            "frequencies": channels if len(channels) > 1 and is_tuned else [],
             "duration": float(np.median(pulses[:, DURATION])),
         }
 
