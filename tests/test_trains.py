@@ -111,10 +111,13 @@ def test_an_agile_radar_is_one_emitter(kind, hops, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("intervals", [(1e-3, 1e-3), (1e-3, 1.02e-3), (1e-3, 2e-3), (1e-3, 1.7e-3)])
-def test_radars_of_one_type_on_two_frequencies_stay_two(intervals, seed):
+@pytest.mark.parametrize("delay", [0.05e-3, 0.43e-3])
+def test_radars_of_one_type_on_two_frequencies_stay_two(intervals, delay, seed):
     rng = np.random.default_rng(seed)
     first, second = (after([each], 300) for each in intervals)
-    summaries = tracked(heard(rng, first), heard(rng, second + 0.43e-3, 9.41e9))
+    summaries = tracked(
+        heard(rng, first), heard(rng, second + delay, 9.41e9, level=-30 - 4 * seed % 8)
+    )
     assert sorted(each["pri"] for each in summaries) == pytest.approx(intervals)
 
 

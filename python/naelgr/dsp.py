@@ -10,6 +10,7 @@ from .compiling import compiled
 
 Samples = NDArray[np.complex64]
 Floats = NDArray[np.floating[Any]]
+Flags = NDArray[np.bool_]
 Integers = NDArray[np.integer[Any]]
 
 _SHIFT_STRIDE = 32  # samples turned at once from one table, so that the loop vectorises

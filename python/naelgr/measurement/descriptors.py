@@ -109,7 +109,7 @@ def _amplitude(samples: Samples, center: float, reach: int) -> Floats:
 def _shape(
     amplitude: Floats, start: int, end: int, noise: float, span: int
 ) -> tuple[_Measures, float]:
-    """Arrival, width, rise, fall, droop and peak power; and the ripple. `span` samples were averaged."""
+    """The envelope's fields in their order, and its ripple. `span` samples were averaged."""
     sums, run = running_sum(amplitude[start:end]), max(int(_PEAK_SHARE * (end - start)), 1)
     peak = (sums[run:] - sums[:-run]).max() / run
     lead = _crossing(amplitude, start, peak / 2, 1)

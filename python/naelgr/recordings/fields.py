@@ -124,8 +124,8 @@ def from_fields(
     arrival, envelope = number("toa") * rate, None
     start = int(number("start_offset")) if "start_offset" in fields else round(arrival)
     if "toa" in fields and length:
-        edges = (number(name, 0) * rate for name in ("rise_time", "fall_time"))
-        envelope = Envelope(arrival, length, *edges, ratio("droop_db"), ratio("peak_db"))
+        rise, fall = (number(name, 0) * rate for name in ("rise_time", "fall_time"))
+        envelope = Envelope(arrival, length, rise, fall, ratio("droop_db"), ratio("peak_db"))
         if "start_offset" in fields and number("end_offset") > start:
             length = number("end_offset") - start
     tuning = frequency if tuning is None else tuning

@@ -93,8 +93,10 @@ class HopFinder:
             ]
             if len(parts) > 1 and len(own) <= _REVISITED * len(members) and _is_shared(own, parts):
                 sequences = [[times[n] for n in members if clusters[n] is each] for each in parts]
-                if _is_one_radar(pattern, sequences):
-                    found.append([each.channels[0] for each in parts])
+                channels = [each.channels[0] for each in parts]
+                span = np.ptp([each.frequency.mean for each in channels])
+                if _is_one_radar(pattern, sequences, span < centroid.bandwidth / 2):
+                    found.append(channels)
         return found
 
 
@@ -105,15 +107,18 @@ def _is_shared(own: Counter[Cluster], parts: list[Cluster]) -> bool:
     return largest in parts and (is_agile or own[largest] < _ALONE * own.total())
 
 
-def _is_one_radar(pattern: PriPattern, sequences: list[list[float]]) -> bool:
-    """Radars that share a PRI add up to a stagger, and those that nearly do to jitter."""
+def _is_one_radar(pattern: PriPattern, sequences: list[list[float]], is_one_band: bool) -> bool:
+    """Radars that share a PRI add up to a stagger or a group; those that nearly do, to jitter."""
     if pattern.evidence < _EVIDENCE + math.log(len(pattern.members)):
         return False
-    if pattern.kind not in ("staggered", "jittered"):
+    if pattern.echo_delays and is_one_band:  # an echo that was measured or named otherwise
+        return True
+    is_ambiguous = pattern.group_offsets or pattern.echo_delays
+    if not is_ambiguous and pattern.kind not in ("staggered", "jittered"):
         return True
     if sum(max(len(times) - 2, 0) for times in sequences) < _FEWEST:
         return False
     own = [one_train(np.array(each), np.arange(len(each)), pattern.tolerance) for each in sequences]
     regular = sum(len(each.members) for each in own if each.kind == "fixed")
-    is_even = pattern.is_even or pattern.kind == "jittered"
+    is_even = pattern.is_even or pattern.kind != "staggered"
     return is_even and regular < _REGULAR * sum(map(len, sequences))

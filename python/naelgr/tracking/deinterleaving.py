@@ -99,7 +99,7 @@ def _places(times: list[float], frame: float, tolerance: float) -> list[float]:
 
 
 def _simplest(times: Floats, pattern: PriPattern) -> PriPattern:
-    """Pulses that go missing in a rhythm, as in an antenna's nulls, show a multiple of the frame."""
+    """Pulses that are lost in a rhythm, as in an antenna's nulls, show a multiple of the frame."""
     strands, tolerance = sorted(pattern.strands), pattern.tolerance
     for parts in range(min(len(strands), _MOST_LEVELS), 1, -1):
         places = len(_places(strands, pattern.frame / parts, tolerance))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiling import compiled
-from ..dsp import Floats, Integers
+from ..dsp import Flags, Floats, Integers
 from .pri import PriPattern
 
 _FEWEST = 4  # times that a delay must recur
@@ -23,18 +23,18 @@ _BEAM = 1.5  # dB: a middle that is so much stronger than both ends is an antenn
 
 
 class Folded(NamedTuple):
-    """Of `count` pulses, those that lead; and what follows each."""
+    """Of all the `pulses`, those that lead; and what follows each."""
 
-    count: int
+    pulses: int
     leaders: Integers
     group_offsets: list[float]
     echo_delays: list[float]
 
     def unfold(self, pattern: PriPattern) -> PriPattern:
         """A pattern of the leaders, with those that follow them as members too."""
-        if len(self.leaders) == self.count:
+        if len(self.leaders) == self.pulses:
             return pattern
-        leader_of = np.searchsorted(self.leaders, np.arange(self.count), "right") - 1
+        leader_of = np.searchsorted(self.leaders, np.arange(self.pulses), "right") - 1
         return pattern._replace(
             members=np.flatnonzero(np.isin(np.maximum(leader_of, 0), pattern.members)),
             group_offsets=self.group_offsets,
@@ -84,7 +84,7 @@ def _without_echoes(times: Floats, levels: Floats, tolerance: float) -> tuple[In
 
 
 @compiled
-def _first_echo(gaps: Floats, levels: Floats, tolerance: float) -> tuple[float, float, Integers]:
+def _first_echo(gaps: Floats, levels: Floats, tolerance: float) -> tuple[float, float, Flags]:
     """The delay, the loss and the pulses of an echo that follows most strong pulses; or zeros."""
     losses, is_echo = levels[:-1] - levels[1:], np.zeros(levels.size, np.bool_)
     for delay in _recurring(gaps[losses > _WEAKER], tolerance, _RECURRING_SHARE * gaps.size):

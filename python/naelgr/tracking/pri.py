@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiling import compiled
-from ..dsp import Floats, Integers
+from ..dsp import Flags, Floats, Integers
 
 PRI_KINDS = ("fixed", "staggered", "jittered", "dwell", "sliding")
 
@@ -73,7 +73,7 @@ class PriPattern(NamedTuple):
         """Whether its intervals are as alike as most radars' are."""
         return _EVEN * self.shortest > self.longest
 
-    def in_step(self, times: Floats) -> Integers:
+    def in_step(self, times: Floats) -> Flags:
         """Which of its members' times keep the rhythm, and are not strays among them."""
         gaps = np.diff(times)[:, None]
         known = [*self.levels, *self.group_offsets, *self.echo_delays]
@@ -191,7 +191,7 @@ def _dwells(means: Floats, lengths: Integers, tolerance: float) -> list[float]:
 
 
 @compiled
-def _runs(gaps: Floats, tolerance: float) -> tuple[Integers, Floats, Floats, Integers]:
+def _runs(gaps: Floats, tolerance: float) -> tuple[Flags, Floats, Floats, Integers]:
     """Which gaps are in a run, and each run's mean, range and length."""
     in_run, lengths = np.zeros(gaps.size, np.bool_), np.empty(gaps.size, np.int64)
     means, ranges = np.empty(gaps.size), np.empty(gaps.size)
@@ -212,9 +212,9 @@ def _runs(gaps: Floats, tolerance: float) -> tuple[Integers, Floats, Floats, Int
 
 @compiled
 def _mean_interval(
-    gaps: Floats, is_single: Integers, shortest: float, longest: float
+    gaps: Floats, is_single: Flags, shortest: float, longest: float
 ) -> tuple[float, float]:
-    """And the share of slots filled. Viterbi's search gives each gap the smoothest count of them."""
+    """And the share of slots filled. Viterbi's search finds each gap's smoothest count."""
     costs, slots = np.zeros(_MOST_SLOTS), np.zeros(_MOST_SLOTS)
     logs = np.log(np.arange(1.0, _MOST_SLOTS + 1))
     elapsed, counted, before = 0.0, 0, 0.0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Floats
+from ..dsp import Flags, Floats
 
 _MAIN_LOBE = 11.0  # dB under the strongest pulse: an untapered aperture's sidelobes are 13 down
 _HALF_POWER = 3.01  # dB
@@ -25,7 +25,7 @@ class Scan(NamedTuple):
     beamwidth: float | None  # unless its shape is spoiled
 
 
-def in_main_lobe(levels: Floats) -> Floats:
+def in_main_lobe(levels: Floats) -> Flags:
     """Which of the levels, in dB, could be."""
     return levels > levels.max() - _MAIN_LOBE
 
