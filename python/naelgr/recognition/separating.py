@@ -1,0 +1,70 @@
+"""Find each signal in a region: those that overlap in one band, and those in bands of their own."""
+
+from msgspec.structs import replace
+
+from ..families.registry import registry
+from ..families.waveform import Fit
+from ..imaging.region import LONGEST_SEARCH, Region
+from ..pdw import Pdw
+from .channels import separate_bands
+from .naming import Named, Namer
+from .peeling import Peeler
+
+_FEWEST_CELLS = 100.0  # in time and frequency, for a region to hold several channels
+
+
+def signals_in(region: Region, whole: Named, namer: Namer) -> list[Pdw]:
+    """`whole` is the answer for the region as one signal, which stands unless it is beaten."""
+    pdw, (samples, first, step) = region.pdw, region.widest
+    if whole.pdw.label and "period" in whole.pdw.label.parameters:
+        return [whole.pdw]
+    is_whole_band = region.context is not None and step == 1 and pdw.length <= LONGEST_SEARCH
+    signals = []
+    if is_whole_band:
+        peeler = Peeler(samples, pdw, namer)
+        if whole.fit and whole.is_explained:
+            waveform, match = whole.fit
+            match = match._replace(start=match.start - first, carrier=match.carrier - pdw.center)
+            found = peeler.after(Fit(waveform, match))
+        else:
+            found = peeler.overlapping(pdw.start - first)
+        signals = [_rebased(each.pdw, pdw, first, 1) for each in found]
+    if len(signals) < 2 and not (whole.is_explained and (is_whole_band or not region.context)):
+        signals = _channels(region, whole.pdw if whole.is_explained else None, namer)
+    if len(signals) < 2:
+        return [whole.pdw]
+    ordered = sorted(signals, key=lambda each: -each.power)
+    return [replace(each, signal_index=index) for index, each in enumerate(ordered)]
+
+
+def _channels(region: Region, known: Pdw | None, namer: Namer) -> list[Pdw]:
+    """The signals in bands of their own. Whatever lies in that of the `known` one is its."""
+    pdw, (samples, first, step) = region.pdw, region.widest
+    if pdw.length * pdw.bandwidth < _FEWEST_CELLS and not region.context:
+        return []
+    noise = pdw.noise_density / step
+    bands = separate_bands(samples, noise)
+    if known:
+        reach = pdw.bandwidth * step / 2
+        bands = [(low, high) for low, high in bands if low > reach or high < -reach]
+    elif len(bands) < 2:
+        return []
+    found = [_rebased(namer.strongest(samples, noise, b).pdw, pdw, first, step) for b in bands]
+    return [known, *found] if known else found
+
+
+def _rebased(found: Pdw, region: Pdw, first: int, step: float) -> Pdw:
+    """A record made in a region's own samples, which start at `first`, counted as the input is."""
+    label = found.label
+    return replace(
+        region,
+        start=first + round(found.start * step),
+        length=found.length * step,
+        center=(region.center + found.center / step + 0.5) % 1 - 0.5,
+        bandwidth=found.bandwidth / step,
+        power=found.power,
+        snr=found.power * region.snr / region.power,
+        decimation=found.decimation * step,
+        lead_in=found.lead_in,
+        label=label and replace(label, parameters=registry().scaled(label.parameters, 1 / step)),
+    )
