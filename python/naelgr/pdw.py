@@ -53,6 +53,11 @@ class Envelope(Struct, frozen=True):
     droop: float = 0.0  # the top's power at its start over that at its end
     peak: float = 0.0  # power
 
+    def in_input(self, first: int, step: float) -> "Envelope":
+        """Measured in samples `step` apart from `first` on. Decimation has blurred the edges."""
+        moved = replace(self, arrival=first + self.arrival * step, width=self.width * step)
+        return moved if step == 1 else replace(moved, rise=0.0, fall=0.0)
+
 
 class Pdw(Struct, frozen=True):
     """One burst. A measurement that has yet to be made is 0."""

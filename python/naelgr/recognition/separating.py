@@ -66,5 +66,6 @@ def _rebased(found: Pdw, region: Pdw, first: int, step: float) -> Pdw:
         snr=found.power * region.snr / region.power,
         decimation=found.decimation * step,
         lead_in=found.lead_in,
+        envelope=found.envelope and found.envelope.in_input(first, step),
         label=label and replace(label, parameters=registry().scaled(label.parameters, 1 / step)),
     )
