@@ -10,7 +10,7 @@ from .summary import Summary
 
 _FORGETTING = 0.99  # for each pulse, so that the means follow the last hundred
 _TAILS = 2.0  # times the variance that is seen, since errors have longer tails than a Gaussian
-_OUTLIER = 4.0  # nats: one pulse in fifty meets another, or is otherwise spoiled
+OUTLIER = 4.0  # nats: one pulse in fifty meets another, or is otherwise spoiled
 _RECENT = 32  # pulses: enough for a steady median of each parameter
 _RIVALS = 4  # labels among which a pulse's doubt is taken to be shared
 _SUREST = 0.999  # no one pulse may outvote a train
@@ -29,9 +29,11 @@ class Estimate:
     def __init__(self) -> None:
         self.mean = self.variance = self.weight = self._squares = self._count = 0.0
 
-    def add(self, value: float, error: float) -> float:
+    def add(self, value: float, error: float, spread: float) -> float:
         """Take in a value, and return its share in the mean. Old ones fade, to follow a drift."""
-        weight, off = error**-2, value - self.mean
+        weight, off = (error + spread) ** -2, value - self.mean
+        if self.weight and off * off > (most := 2 * OUTLIER * (error * error + self.variance)):
+            off = math.copysign(math.sqrt(most), off)  # an outlier must not open the gate for more
         total = self.weight = _FORGETTING * self.weight + weight
         share = weight / total
         self.mean += off * share
@@ -44,9 +46,9 @@ class Estimate:
         """Nats against the value. Now and then even a steady emitter's takes the whole spread."""
         squared, noise = (value - self.mean) ** 2 / 2, error * error
         usual = squared / (noise + self.variance)
-        if usual < _OUTLIER:
+        if usual < OUTLIER:
             return usual
-        return min(usual, _OUTLIER + squared / (noise + _TAILS * self._count / self.weight))
+        return min(usual, OUTLIER + squared / (noise + _TAILS * self._count / self.weight))
 
 
 class Centroid:
@@ -91,7 +93,7 @@ class Centroid:
 
     def add(self, pulse: Observation) -> None:
         """Take in a pulse."""
-        share = self.log_duration.add(pulse.log_duration, pulse.duration_error + DURATION_SPREAD)
+        share = self.log_duration.add(pulse.log_duration, pulse.duration_error, DURATION_SPREAD)
         self.bandwidth += (pulse.bandwidth - self.bandwidth) * share
         if pulse.label is None:
             return

@@ -58,7 +58,7 @@ class Cluster:
     def add(self, pulse: Observation, channel: Channel) -> Train:
         """Take in a pulse on one of its channels, and return its train."""
         self.centroid.add(pulse)
-        channel.frequency.add(pulse.frequency, pulse.frequency_error + pulse.frequency_spread)
+        channel.frequency.add(pulse.frequency, pulse.frequency_error, pulse.frequency_spread)
         channel.count += 1
         self.count, self.pieces, self._adopted = self.count + 1, self.pieces + pulse.is_piece, 0
         averaged = self.count if self.count < _AVERAGED else _AVERAGED
@@ -238,7 +238,9 @@ class Cluster:
         """Over all of its pulses that are remembered. Pieces of one long signal have none."""
         if 2 * self.pieces > self.count:
             return None
-        return train.overall_pattern(self._recent_of(train), self._time_error)
+        pattern = train.overall_pattern(self._recent_of(train), self._time_error)
+        would_overlap = pattern and pattern.kind and pattern.interval < self.centroid.duration
+        return None if would_overlap else pattern
 
     def summary(self, train: Train, pattern: PriPattern | None, clock: Clock) -> Summary:
         """What is known of one train."""

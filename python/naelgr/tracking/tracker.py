@@ -10,6 +10,7 @@ import numpy as np
 
 from ..pdw import Pdw
 from .agility import HopFinder
+from .centroid import OUTLIER
 from .cluster import SETTLED, Channel, Cluster
 from .crowd import Crowd
 from .deinterleaving import deinterleave
@@ -27,6 +28,7 @@ _FEW = 3  # pulses: a smaller cluster or channel is taken for strays
 _UNCONTESTED = 64  # pulses: a cluster that has grown so far is no other's misreadings
 _GATE = 9.0  # nats, which chance exceeds for one pulse in 8,000
 _MOST_PRIOR = 2  # nats by which a large cluster's gate is wider
+_OUT_OF_STEP = 6.0  # nats, for an outlier that comes when none is due
 _SEARCHED = 7  # standard errors to each side, which covers the widest gate
 _STEP = 4  # standard errors: a smaller step in frequency is no new emitter
 _MOST_ALIKE, _MOST_CHANNELS_ALIKE = 16, 512  # among more clusters, one is always due by chance
@@ -125,6 +127,8 @@ class Tracker:
             if distance < _GATE + _MOST_PRIOR:
                 # A pulse is likelier one more of a long train than the second of a stray.
                 distance += channel.cluster.centroid.distance(pulse)
+                if distance > OUTLIER and not channel.cluster.could_send(pulse.time):
+                    distance += _OUT_OF_STEP
                 prior = math.log(channel.count)
                 if distance - min(prior, _MOST_PRIOR) < _GATE and distance - prior < best:
                     best, nearest = distance - prior, channel
