@@ -92,7 +92,7 @@ def test_a_pattern_of_intervals_is_one_emitter(name, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("hops", ["at random", "in turn", "in blocks", "between two"])
-@pytest.mark.parametrize("kind", ["fixed", "staggered", "jittered", "dwell"])
+@pytest.mark.parametrize("kind", ["fixed", "staggered", "jittered", "dwell", "sliding"])
 def test_an_agile_radar_is_one_emitter(kind, hops, seed):
     rng = np.random.default_rng(seed)
     intervals = {
@@ -100,6 +100,7 @@ def test_an_agile_radar_is_one_emitter(kind, hops, seed):
         "staggered": [0.8e-3, 1.2e-3, 1e-3],
         "jittered": rng.uniform(0.9e-3, 1.1e-3, 600),
         "dwell": np.repeat([0.8e-3, 1.2e-3], 30),
+        "sliding": np.linspace(0.7e-3, 1.3e-3, 30),
     }[kind]
     channels = 9.4e9 + 1.2e6 * np.arange(2 if hops == "between two" else 16)
     order = {"in turn": np.arange(600) * 5, "in blocks": np.arange(600) // 20 * 3}

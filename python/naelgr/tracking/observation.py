@@ -24,7 +24,7 @@ _TIMING, _FINE_TIMING = 0.015, 0.003  # what echoes and a fit's grid add to a ti
 DURATION_SPREAD = 0.015
 _BAND_SPREAD = 0.03  # of the bandwidth
 _CYCLES_SPREAD = 0.05  # cycles over the pulse
-_STEADY, _TWIN = 0.5, 3  # of those spreads, in a steady transmitter; and standard errors
+_STEADY, _TWIN = 0.25, 3  # of those spreads, in a steady transmitter; and standard errors
 
 # A label's weight grows with the pulse's energy, since weak ones are misread with confidence.
 _ENERGY_PER_NAT = 60

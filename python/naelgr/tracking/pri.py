@@ -83,7 +83,10 @@ class PriPattern(NamedTuple):
         is_sharp = np.r_[fits, False] | np.r_[False, fits]
         if self.kind not in ("jittered", "sliding"):
             return is_sharp
-        fits = gaps[:, 0] > self.shortest - self.tolerance
+        if self.kind == "sliding":
+            fits = _runs(np.diff(times), self.tolerance)[0]
+        else:
+            fits = gaps[:, 0] > self.shortest - self.tolerance
         return is_sharp | (np.r_[fits, True] & np.r_[True, fits])
 
 
