@@ -80,13 +80,12 @@ class PriPattern(NamedTuple):
         if self.kind == "fixed":
             known += [self.interval * slots for slots in range(1, _MOST_SLOTS)]
         fits = (np.abs(gaps - known) < 2 * self.tolerance).any(axis=1)
-        is_sharp = np.r_[fits, False] | np.r_[False, fits]
-        if self.kind not in ("jittered", "sliding"):
-            return is_sharp
         if self.kind == "sliding":
-            fits = _runs(np.diff(times), self.tolerance)[0]
-        else:
-            fits = gaps[:, 0] > self.shortest - self.tolerance
+            fits |= _runs(np.diff(times), self.tolerance)[0]
+        is_sharp = np.r_[fits, False] | np.r_[False, fits]
+        if self.kind != "jittered":
+            return is_sharp
+        fits = gaps[:, 0] > self.shortest - self.tolerance
         return is_sharp | (np.r_[fits, True] & np.r_[True, fits])
 
 
