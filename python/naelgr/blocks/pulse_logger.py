@@ -12,7 +12,9 @@ from ..recordings.logs import readable_line
 from ..recordings.opening import open_recording
 from ..recordings.outputs import open_output
 from ..recordings.recording import Recording
-from .pmts import Pmt, array, fields_of
+from ..text import printable
+from .faults import reading_input
+from .pmts import Pmt, array, fields_of, recalled_pdw
 from .scheduler import Pdu, PduBlock
 
 
@@ -46,6 +48,7 @@ class pulse_logger(PduBlock):
             self._kept = max(numbers, default=-1) + 1
         super().__init__("pulse_logger")
         self._console = bool(console)
+        self.has_lost_reader = False  # of the console
         self.unwritten = 0  # records that the disk refused
         self.clipped = 0  # records that reached the converter's limit
         self.error: OSError | None = None
@@ -60,12 +63,15 @@ class pulse_logger(PduBlock):
                 fields = fields_of(meta, leave_out=PDU_ONLY)
                 self.clipped += bool(fields.get("clipped"))
                 try:
+                    self._place(meta)
                     self._store(fields, data)
                 except OSError as error:
                     self.unwritten += 1
                     self._report(error)
                 if self._console:
-                    self._print(readable_line(fields))
+                    with reading_input():
+                        line = readable_line(fields)
+                    self._print(line)
 
     def stop(self) -> bool:
         try:
@@ -73,7 +79,12 @@ class pulse_logger(PduBlock):
                 self._output.flush()
         except OSError as error:  # one that left `stop` would abort the process
             self._report(error)
-        return True
+        return super().stop()
+
+    def _place(self, meta: Pmt) -> None:
+        """Fields do not hold the tuning, so only our own blocks' records can tell it."""
+        if isinstance(self._output, annotations.AnnotationLog) and (pdw := recalled_pdw(meta)):
+            self._output.place(pdw)
 
     def _store(self, fields: Fields, data: Pmt) -> None:
         if self._folder and not fields.get("dropped"):
@@ -85,9 +96,9 @@ class pulse_logger(PduBlock):
 
     def _print(self, line: str) -> None:
         try:
-            print(line, flush=True)
+            print(printable(line), flush=True)
         except OSError:  # the reader has gone, and the log may still be wanted
-            self._console = False
+            self._console, self.has_lost_reader = False, True
 
     def _report(self, error: OSError) -> None:
         if self.error is None:

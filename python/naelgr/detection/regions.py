@@ -1,5 +1,7 @@
 """From an episode's fragments to its regions, without the side effects of the stronger ones."""
 
+import numpy as np
+
 from ..dsp import mean
 from ..measurement.scan import Box
 from .events import FARTHEST_HIDDEN
@@ -13,6 +15,7 @@ from .view import Area, View
 _CLEARANCE = 4  # rows from any other fragment, whose splatter would pass for a line
 _MOST_SHARE = 0.35  # of its host's power: the third harmonic of a square wave, through echoes
 _PREDICTED = 0.25  # of its power. Noise in the host's samples, and echoes, hide the rest
+_TAIL = 0.005  # of its power: what a transmitter leaks, or a receiver rings with, a while after
 _BESIDE = 2, 8  # bins from a fragment, where only another signal's splatter is above the noise
 _SPLATTERED = 2.0  # times the noise there
 _MOST_BEYOND = 8  # times its host's length: a guest that goes on for longer is clear of it mostly
@@ -23,13 +26,20 @@ def regions_of(view: View, fragments: Fragments) -> list[Area]:
     _look_again(view, fragments)
     is_sure = fragments.table[:, VERDICT] == SURE
     table, powers = fragments.table[is_sure], fragments.powers[is_sure]
-    if not len(table):
-        return []
-    members: dict[int, dict[Box, float]] = {}
-    owners = group(view.cells, table, powers).tolist()
-    for owner, row, level in zip(owners, table.tolist(), powers.tolist(), strict=True):
-        members.setdefault(owner, {})[Box(*row[:VERDICT])] = level
-    areas = sorted(map(_area, members.values()), key=lambda each: -each.peak)
+    boxes = [Box(*row[:VERDICT]) for row in table.tolist()]
+    parts = [{box: level} for box, level in zip(boxes, powers.tolist(), strict=True)]
+    areas = [_area(each) for each in parts]
+    while len(areas) > 1:  # a region's box takes in what lies between its fragments, too
+        table = np.array([a.box if a.box.high <= BINS else a.fragments[0] for a in areas])
+        owners = group(view.cells, table, np.array([area.peak for area in areas])).tolist()
+        members: dict[int, dict[Box, float]] = {}
+        for owner, each in zip(owners, parts, strict=True):
+            members.setdefault(owner, {}).update(each)
+        if len(members) == len(parts):
+            break
+        parts = list(members.values())
+        areas = [_area(each) for each in parts]
+    areas.sort(key=lambda each: -each.peak)
     if view.around.guard_band[0] == 0:  # real samples hold nothing below 0 Hz
         areas = [area for area in areas if area.box.high > BINS // 2 + 1]
     regions = []
@@ -52,6 +62,7 @@ def _clear_of(view: View, host: Area, weaker: list[Area]) -> list[Area]:
         and area.power < _MOST_SHARE * host.peak
     ]
     met = [area for area in near if _shared_rows(area.box, box) > -_CLEARANCE]
+    met = [a for a in met if _shared_rows(a.box, box) >= -1 or a.power < _TAIL * host.peak]
     hidden = [a for a in met if any(shared_bins(a.box, each) >= -1 for each in host.fragments)]
     if any(_is_splattered(view, box, area.box) for area in met if area not in hidden):
         hidden = met.copy()

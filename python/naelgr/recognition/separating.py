@@ -31,6 +31,9 @@ def signals_in(region: Region, whole: Named, namer: Namer) -> list[Pdw]:
         signals = [_rebased(each.pdw, pdw, first, 1) for each in found]
     if len(signals) < 2 and not (whole.is_explained and (is_whole_band or not region.context)):
         signals = _channels(region, whole.pdw if whole.is_explained else None, namer)
+    if len(signals) < 2 and is_whole_band and not whole.is_explained:
+        beyond = peeler.beyond(pdw.start - first)
+        signals = [whole.pdw, *(_rebased(each.pdw, pdw, first, 1) for each in beyond)]
     if len(signals) < 2:
         return [whole.pdw]
     ordered = sorted(signals, key=lambda each: -each.power)
