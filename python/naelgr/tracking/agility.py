@@ -22,7 +22,7 @@ _YOUNG = 64  # pulses: until then, a cluster with a full pattern may be one dwel
 _FILLED = 0.7  # of its slots: a train with fewer may be sending the rest elsewhere
 _EVIDENCE = 16.0  # nats: chance gives this less than once in a million searches
 _REVISITED = 0.75  # clusters for each pulse; with more, they may be many radars that take turns
-_EXPLAINED, _MEMBERS = 0.6, 0.2  # of a cluster's pulses, in any rhythm and in this: radars share
+_EXPLAINED, _MEMBERS = 0.5, 0.2  # of a cluster's pulses, in any rhythm and in this: radars share
 _ALONE = 0.8  # of the pulses: one frequency that has more keeps the rhythm by itself
 _REGULAR = 0.4  # of the pulses, in clusters with a fixed PRI: each is then a radar of its own
 
