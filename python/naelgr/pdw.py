@@ -44,6 +44,22 @@ class Label(Struct, frozen=True):
     explained: float | None = None  # the share of the energy that its fit did; not in PDUs
 
 
+class Envelope(Struct, frozen=True):
+    """A pulse's shape, finer than a sample. What noise hides is 0."""
+
+    arrival: float  # of the leading half-amplitude point; sample n is at n
+    width: float  # between the half-amplitude points
+    rise: float = 0.0  # from 10 to 90% of the amplitude
+    fall: float = 0.0
+    droop: float = 0.0  # the top's power at its start over that at its end
+    peak: float = 0.0  # power
+
+    def in_input(self, first: int, step: float) -> "Envelope":
+        """Measured in samples `step` apart from `first` on. Decimation has blurred the edges."""
+        moved = replace(self, arrival=first + self.arrival * step, width=self.width * step)
+        return moved if step == 1 else replace(moved, rise=0.0, fall=0.0)
+
+
 class Pdw(Struct, frozen=True):
     """One burst. A measurement that has yet to be made is 0."""
 
@@ -64,6 +80,8 @@ class Pdw(Struct, frozen=True):
     signal_index: int | None = None  # among the signals that were separated in one burst
     label: Label | None = None
     emitter_id: int | None = None
+    envelope: Envelope | None = None  # of a pulse that stands clear of the noise
+    clipped: bool = False
 
     @property
     def end(self) -> int:
@@ -83,9 +101,15 @@ class Pdw(Struct, frozen=True):
     @property
     def duration(self) -> float:
         """In seconds."""
-        return self.length / self.stream.rate
+        return (self.envelope.width if self.envelope else self.length) / self.stream.rate
 
     @property
     def frequency(self) -> float:
         """The centre, as a radio frequency in Hz."""
         return self.stream.tuning + self.center * self.stream.rate
+
+    @property
+    def toa(self) -> float:
+        """The time of arrival, in seconds from the input's first sample."""
+        arrival = self.envelope.arrival if self.envelope else max(self.start - 0.5, 0)
+        return arrival / self.stream.rate

@@ -50,6 +50,7 @@ class pulse_logger(PduBlock):
         self._console = bool(console)
         self.has_lost_reader = False  # of the console
         self.unwritten = 0  # records that the disk refused
+        self.clipped = 0  # records that reached the converter's limit
         self.error: OSError | None = None
 
     def set_console(self, console: bool) -> None:
@@ -60,6 +61,7 @@ class pulse_logger(PduBlock):
         for meta, data, _ in pdus:
             with self.surviving("PDU"):
                 fields = fields_of(meta, leave_out=PDU_ONLY)
+                self.clipped += bool(fields.get("clipped"))
                 try:
                     self._place(meta)
                     self._store(fields, data)
