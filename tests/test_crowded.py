@@ -6,7 +6,8 @@ import pytest
 import scipy.io.wavfile
 import scipy.signal
 from definitions import defined_pulse
-from flowgraphs import run_chain
+from flowgraphs import Chain, run_chain
+from gnuradio import naelgr
 from gnuradio.naelgr.detection.limits import Limits
 from gnuradio.naelgr.detection.tagger import Ended, Tagger
 from gnuradio.naelgr.evaluation.stream import records_of
@@ -72,6 +73,18 @@ def test_the_pulses_of_on_off_keying_are_one_burst(unit, rng):
     packet = np.repeat(np.stack([bits, 1 - bits], axis=1).ravel(), unit).astype("c8")
     (found,) = detect(stream(200_000, (80_000, packet, 0.2, 15)))
     assert (found.start, found.end) == pytest.approx((80_000, 80_000 + len(packet)), abs=3)
+
+
+@pytest.mark.parametrize(("width", "gaps"), [(0.7, (60, 300)), (0.15, (700, 1100))])
+def test_modulated_bursts_in_close_succession_are_not_one_keyed_packet(width, gaps, rng):
+    lengths = rng.choice([1200, 2000, 3100], 18)
+    starts = 80_000 + np.cumsum(lengths + rng.integers(*gaps, 18)) - lengths
+    symbols = [np.exp(2j * np.pi * rng.random(n)).repeat(round(1 / width))[:n] for n in lengths]
+    placed = [
+        (start, each.astype("c8"), 0, 25) for start, each in zip(starts, symbols, strict=True)
+    ]
+    found = detect(stream(200_000, *placed))
+    assert sorted(each.start for each in found) == pytest.approx(list(starts), abs=3)
 
 
 @pytest.mark.parametrize("snr_db", [5, 12, 40])
@@ -212,7 +225,10 @@ def test_strong_bursts_in_real_audio_are_found_above_zero(command, tmp_path):
     samples = scipy.signal.sosfilt(audio, stream(400_000, *placed).real) / 1000
     scipy.io.wavfile.write(file := tmp_path / "ssb.wav", 48_000, (samples * 32767).astype("i2"))
     records = json_lines(command("analyze", "--json", file)[1])
-    assert [r["center_frequency"] for r in records] == pytest.approx([1000] * 3, abs=20)
+    chain = Chain(naelgr.recording_source(str(file)))
+    chain.run()
+    for found in (records, chain.records()):
+        assert [r["center_frequency"] for r in found] == pytest.approx([1000] * 3, abs=20)
 
 
 def wanted(samples, **limits):

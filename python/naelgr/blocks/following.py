@@ -55,7 +55,9 @@ class Follower:
             self.overflows += 1
             marks = tagger.interrupt(0)
         self._last = said
-        time, rate, tuning, source = said
+        time, rate, tuning, source, one_sided = said
+        if one_sided is not None:
+            tagger.detector.one_sided = one_sided
         if time and not self._clock.is_news(time, tagger.detector.received, stream.rate):
             time = None
         if rate is not None:

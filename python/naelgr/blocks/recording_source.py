@@ -85,4 +85,6 @@ class recording_source(Pinned, gr.sync_block):
             (tags.SOURCE, to_pmt(self.recording.name)),
         ):
             self.add_item_tag(0, self.nitems_written(0), key, value)
+        if self.recording.one_sided:
+            self.add_item_tag(0, self.nitems_written(0), tags.ONE_SIDED, to_pmt(True))
         self._is_described = True

@@ -21,6 +21,7 @@ from .pmts import Pmt, array_field, chosen_fields, fields_of, symbol, to_pmt
 BURST, NEW_BURST, GONE_BURST = map(symbol, ("burst", "new_burst", "gone_burst"))
 RX_TIME, RX_RATE, RX_FREQ = map(symbol, ("rx_time", "rx_rate", "rx_freq"))
 SOURCE = symbol("source")
+ONE_SIDED = symbol("naelgr_one_sided")  # the samples were real, and hold nothing below 0 Hz
 STREAM = symbol("naelgr_stream")  # on the tagger's first sample; holds the stream's id
 TAGGERS_OWN = STREAM, BURST, NEW_BURST, GONE_BURST
 
@@ -51,6 +52,7 @@ class Said(NamedTuple):
     rate: float | None = None
     tuning: float | None = None
     source: str = ""
+    one_sided: bool | None = None
 
 
 class HeaderClock:
@@ -110,6 +112,7 @@ _READERS: tuple[tuple[Pmt, str, Callable[[Pmt], Any]], ...] = (
     (RX_RATE, "rate", lambda value: positive("rx_rate", pmt.to_python(value))),
     (RX_FREQ, "tuning", lambda value: in_range("rx_freq", pmt.to_python(value))),
     (SOURCE, "source", pmt.symbol_to_string),
+    (ONE_SIDED, "one_sided", pmt.to_bool),
 )
 
 

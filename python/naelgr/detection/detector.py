@@ -31,8 +31,8 @@ def checked_false_alarms(an_hour: float) -> float:
 class Detector:
     """A CFAR detector. It takes samples in chunks, and gives the same bursts whatever their sizes.
 
-    Samples come back out of `release` unchanged, once every burst that starts among them has ended. `threshold` is
-    the nats of evidence that a burst needs, and follows the rate of false alarms that is set.
+    Samples come back out of `release` unchanged, once every burst that starts among them has ended.
+    `threshold` is the nats of evidence that a burst needs, and follows the rate of false alarms.
     """
 
     def __init__(

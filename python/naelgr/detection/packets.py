@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from ..buffer import SlidingBuffer
 from ..dsp import Floats
 from .events import LONGEST_BURST, Detection
 
@@ -20,12 +21,17 @@ _LONGEST_CYCLE = 8  # pulses in a stagger
 _ON_THE_GRID = 0.6  # coherence of the widths and the gaps with a unit
 _MOSTLY_ON = 0.6  # of the time: no radar is, so irregular pulses are then one fading signal
 _FEWEST_IF_MOSTLY_ON = 6
+# A keyed carrier is still like itself after a part of its shortest pulse or gap. Bursts that are
+# modulated inside have forgotten their phase by then, and each is a transmission of its own.
+_LAG, _LIKE_ITSELF, _JUDGED = 1 / 8, 0.5, 16
 
 
 class Packets:
     """Takes bursts in the order that they end. Gives them back once no more can join them."""
 
-    def __init__(self) -> None:
+    def __init__(self, samples: SlidingBuffer) -> None:
+        """`samples` holds the input from `earliest` on."""
+        self._samples = samples
         self._chains: list[list[Detection]] = []
         self._done: list[Detection] = []
 
@@ -44,7 +50,7 @@ class Packets:
         for chain in reversed(self._chains):
             if _follows(chain, burst):
                 chain.append(burst)
-                if len(chain) == _LONGEST_PREAMBLE and not is_keyed(chain):
+                if len(chain) == _LONGEST_PREAMBLE and not self._is_packet(chain):
                     self._done += chain[:-FEWEST_PULSES]
                     del chain[:-FEWEST_PULSES]
                 return
@@ -63,7 +69,21 @@ class Packets:
     def _close(self, now: float) -> None:
         for chain in [chain for chain in self._chains if _deadline(chain) < now]:
             self._chains.remove(chain)
-            self._done += [_as_one(chain)] if is_keyed(chain) else chain
+            self._done += [_as_one(chain)] if self._is_packet(chain) else chain
+
+    def _is_packet(self, chain: list[Detection]) -> bool:
+        if not _is_keyed(chain):
+            return False
+        spans = np.diff(np.ravel([burst[:2] for burst in chain]))  # pulses and gaps in turn
+        lag = math.ceil(_LAG * np.sort(spans)[len(spans) // 8])
+        alike = energy = 0.0
+        for burst in chain[:: len(chain) // _JUDGED + 1]:
+            samples = np.nan_to_num(self._samples[burst.start : burst.end]).astype(complex)
+            if len(samples) <= lag:
+                continue
+            alike += abs(np.vdot(samples[: len(samples) - lag], samples[lag:]))
+            energy += burst.power * (len(samples) - lag)
+        return alike > _LIKE_ITSELF * energy
 
 
 def _deadline(chain: list[Detection]) -> int:
@@ -81,7 +101,7 @@ def _follows(chain: list[Detection], burst: Detection) -> bool:
     )
 
 
-def is_keyed(chain: list[Detection]) -> bool:
+def _is_keyed(chain: list[Detection]) -> bool:
     """Whether the pulses carry data: irregular, but in whole units or with little between them."""
     if len(chain) < _FEWEST_IF_MOSTLY_ON:
         return False

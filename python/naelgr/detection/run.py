@@ -52,7 +52,7 @@ class Run:
         self._samples = SlidingBuffer(np.complex64, first=start)
         self._rows = SlidingBuffer(np.float32, (BINS,))
         self._tone_history = SlidingBuffer(np.float64, background.tones.shape)
-        self._packets = Packets()
+        self._packets = Packets(raw)
         self._block = 0  # the window's first
         self._is_busy = True  # the first blocks are never the window's newest, so none is trusted
         self._first = 0  # the row at which an episode has begun, or could

@@ -23,7 +23,7 @@ _CARRIER_CELLS = 80  # in cycles a burst: a wider band is no bare carrier
 _PEDESTAL_REACH = 8  # times the carrier's width: anything nearer is its own sidelobes
 _PEDESTAL_SHARE = 0.3  # of the carrier's energy; phase noise and edges spread less
 _SIDEBANDS = 0.002  # of the carrier's energy, far from it, where phase noise leaves less
-_OVER_SIDELOBES = 2.0  # a pulse's own sidelobes hold 0.3 there, over the reach in cycles
+_OVER_SIDELOBES = 0.7  # edges and phase flips leave 0.2 there, times the band over the reach
 _PEDESTAL_DEPTH = 1e5  # below the carrier, at which its leakage counts as the noise
 _PEDESTAL_EVIDENCE = 40.0  # nats, so that noise never widens a plain pulse
 
@@ -166,7 +166,7 @@ def _with_pedestal(sums: Floats, low: int, high: int, cells_a_bin: float) -> tup
         near = max(0, low - reach // 4), min(sums.size - 1, high + reach // 4)
         far = sums[end] - sums[start] - (sums[near[1]] - sums[near[0]])
         far -= end - start - (near[1] - near[0])
-        sidebands = _SIDEBANDS + _OVER_SIDELOBES / (reach * cells_a_bin)
+        sidebands = _SIDEBANDS + _OVER_SIDELOBES * (high - low) / reach
         if around - bins > _PEDESTAL_SHARE * carrier or far > sidebands * carrier:
             floor = max(floor, around / bins / DYNAMIC_RANGE) if band == (low, high) else floor
             evidence = excess_evidence(around / floor * cells_a_bin, bins * cells_a_bin)

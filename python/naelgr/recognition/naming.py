@@ -57,7 +57,7 @@ class Namer(NamedTuple):
         return self.name(region_at(samples, place, Stream(), self.recipe))
 
     def fits(self, samples: Samples, noise: float, start: int, end: int) -> list[Fit]:
-        """Each label's best waveform near these edges, whatever else is there. The best is first."""
+        """Each label's best waveform near these edges, whatever else is there, best first."""
         region = region_at(samples, Place(start, end, np.array([noise])), Stream(), self.recipe)
         frame = Frame(baseband_of(region), doubtful=True)
         fits = best_of_each(fit_labels(frame, list(registry().radar), thorough=True)).values()

@@ -32,7 +32,7 @@ _KEYED_LENGTH = 8000  # samples, in which every keyed family shows
 
 @functools.cache
 def _samples() -> Samples:
-    """A DC offset, a spur, pulses that lift the whole band, some barely to be heard, and a crowd."""
+    """A DC offset, a spur, pulses that lift the whole band, some barely heard, and a crowd."""
     samples = channel.noise(np.random.default_rng(0), 150_000) + np.complex64(1)
     samples += shift(np.ones_like(samples), 0.3)
     samples[20_000:22_000] += 100 * Lfm("LFM", 2000, 100).samples()
