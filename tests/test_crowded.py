@@ -75,7 +75,7 @@ def test_the_pulses_of_on_off_keying_are_one_burst(unit, rng):
     assert (found.start, found.end) == pytest.approx((80_000, 80_000 + len(packet)), abs=3)
 
 
-@pytest.mark.parametrize(("width", "gaps"), [(0.7, (60, 300)), (0.15, (700, 1100))])
+@pytest.mark.parametrize(("width", "gaps"), [(0.5, (60, 300)), (0.15, (700, 1100))])
 def test_modulated_bursts_in_close_succession_are_not_one_keyed_packet(width, gaps, rng):
     lengths = rng.choice([1200, 2000, 3100], 18)
     starts = 80_000 + np.cumsum(lengths + rng.integers(*gaps, 18)) - lengths
@@ -269,3 +269,14 @@ def test_two_samples_that_are_equal_by_chance_are_no_sign_of_a_coarse_converter(
     samples[1000:1003] = 0.5, 4, 0.5
     (found,) = detect(samples)
     assert found.surroundings.noise_power == pytest.approx(1, rel=0.05)
+
+
+@pytest.mark.parametrize("snr_db", [0, 8, 20])
+@pytest.mark.parametrize("hop", [200, 700])
+def test_a_hopping_pulse_with_faded_tones_is_one_record(analyzed, hop, snr_db):
+    order = np.repeat([2, 0, 1, 3], hop)
+    faded = (
+        np.exp(2j * np.pi * 0.068 * np.cumsum(order - 1.5)) * np.array([0.4, 0.4, 1.4, 1.4])[order]
+    )
+    records = analyzed(stream(90_000, (60_000, faded.astype("c8"), 0.1, snr_db)))
+    assert_records(records, ("Costas", 60_000, 4 * hop))

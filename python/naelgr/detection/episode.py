@@ -26,7 +26,9 @@ from .view import View
 
 _SHORT = 256  # samples: a longer pulse is better judged by its frequencies as well
 _SAMPLE_SCALE_COST = 2.0  # nats more, so that this scale adds little to the false alarms
-_CLEAR = 6.0  # times what it stands on: a lower run is a peak of some other signal
+# Times what it stands on: a lower run is a peak of some other signal. Whether one so near the noise
+# stands on anything shows only in the spectrogram, which is left to judge it if it fills a row.
+_CLEAR = 6.0
 _NO_FLOOR = 1e-4  # of the strongest cell: a floor so low may have been learned from one code
 _QUANTISED = 3 * CONTEXT  # samples that show the converter's step, if the episode began with one
 _RAMPS = 16  # samples, or twice its width: what is longer beside a pulse is another signal
@@ -82,7 +84,7 @@ def _short_pulses(samples: Samples, noise: Floats, threshold: float) -> list[Pul
     return [
         pulse
         for pulse in find_pulses(power(samples), mean(noise), cells_a_sample)
-        if pulse.end - pulse.start <= _SHORT
+        if pulse.end - pulse.start <= (_SHORT if pulse.level > _CLEAR else ROW)
         and pulse.after - pulse.first <= 3 * (pulse.end - pulse.start) + _RAMPS
         and pulse.level > _CLEAR * (pulse.background - 1)
         and pulse.evidence(cells_a_sample) > threshold + _SAMPLE_SCALE_COST

@@ -20,6 +20,7 @@ _MOST_SIGNALS = 4  # that overlap in one region
 _BETTER = 0.15  # of a region's energy: the most that several signals may leave, to beat `unknown`
 _REMNANT = 0.02  # of a signal's power, that a real transmitter may depart from its waveform by
 _TAIL = 0.005  # and that its filters may ring with
+_ABSENT = 0.35  # of a signal's mean power: with less while another is on, the two take turns
 _CELLS = 64  # of a region's length, among which an overlap is sought
 _FEWEST_ROWS = 4  # beyond a signal, that are more than its own ramp
 _OVERLAP = 1.25  # the least by which a second signal raises the power
@@ -77,7 +78,8 @@ class Peeler:
     def _peeled(self, first: Fit, is_named: bool = False) -> tuple[float, list[Named]]:
         """The share of the energy that is left, and the signals."""
         signals = [_Signal(Named(self._pdw), self._cancel(first, self._samples, False))]
-        if not self._leftover(signals):
+        box = self._leftover(signals)
+        if not box or (is_named and self._fills_its_turns(box, first, signals[0].taken)):
             return _NONE
         signals = [_Signal(Named(self._pdw), self._cancel(first, self._samples))]
         while len(signals) < _MOST_SIGNALS and (box := self._leftover(signals)):
@@ -94,6 +96,16 @@ class Peeler:
         left = self._excess(self._without(signals)) / whole
         is_all = left < _BETTER and all(each.is_sure for each in found)
         return (left, found) if is_all or (found[0].is_sure and (is_named or is_most)) else _NONE
+
+    def _fills_its_turns(self, box: Box, fit: Fit, taken: Cancelled) -> bool:
+        """Whether what is left lies where the fit found none of its parts: it is those, faded."""
+        start, end = max(round(fit.match.start), 0), round(fit.match.start + fit.match.length)
+        is_within = start - 2 * ROW <= box.first * ROW and box.after * ROW <= end + 2 * ROW
+        if fit.waveform.parts == 1 or not is_within:
+            return False
+        own = power(taken.linear[start:end])
+        left = power((self._samples - taken.linear)[start:end]) - np.float32(self._noise)
+        return bool((own * left).mean() < _ABSENT * own.mean() * left.mean())
 
     def overlapping(self, start: int) -> list[Named]:
         """No one waveform explains the region. Where two overlap, its power shows their edges."""
