@@ -87,6 +87,13 @@ def test_modulated_bursts_in_close_succession_are_not_one_keyed_packet(width, ga
     assert sorted(each.start for each in found) == pytest.approx(list(starts), abs=3)
 
 
+@pytest.mark.parametrize("snr_db", [20, 55])
+def test_a_wide_packet_and_its_prompt_answer_are_two_bursts(snr_db, rng):
+    placed = [(at, band_noise(rng, n, 0.8), 0, snr_db) for at, n in ((60_000, 1400), (61_460, 600))]
+    found = detect(stream(90_000, *placed))
+    assert [each.start for each in found] == pytest.approx([60_000, 61_460], abs=5)
+
+
 @pytest.mark.parametrize("snr_db", [5, 12, 40])
 @pytest.mark.parametrize("width", [0.01, 0.1, 0.6])
 def test_a_signal_that_fades_is_one_burst(width, snr_db, rng):

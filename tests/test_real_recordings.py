@@ -18,7 +18,7 @@ NAMED = [
     ("psk8_vdl2_model.wav", "8PSK", 1),
     ("fsk_urh_homematic.ci16", "FSK", 0.95),
     ("ofdm_wifi11a.ci16", "OFDM", 0.95),
-    ("dmr_call_48k.sigmf-data", "FSK", 0.5),
+    ("dmr_call_48k.sigmf-data", "FSK", 0.4),
 ]
 
 

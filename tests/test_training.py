@@ -156,6 +156,11 @@ def test_the_report(command, tmp_path):
     assert gates["detection"]["Shipped NAN"]["auc"]["value"] > 0.8
 
 
+def test_the_cued_protocol_runs_alone(command, tmp_path):
+    status, output, _ = command("evaluate", "--protocol=cued", "--pulses=12", "-o", tmp_path)
+    assert status == 0 and "## Cued pulses" in output and "## Streams" not in output
+
+
 def test_statistics_against_known_values():
     assert statistics.share([True] * 81 + [False] * 182)[1:3] == pytest.approx(
         (0.2553, 0.3662), abs=1e-4

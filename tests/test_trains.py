@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from gnuradio.naelgr.errors import InputError
 from gnuradio.naelgr.recordings.emitters import EmitterList, table_text
 from gnuradio.naelgr.recordings.fields import from_fields
 from gnuradio.naelgr.tracking import tracker as tracking
@@ -253,3 +254,11 @@ def test_a_live_list_drops_the_channels_that_prove_to_be_one_radar(rng):
         listed.update(tracker.news())
     (summary,) = listed.summaries()
     assert summary["merged_ids"] and "(3 channels)" in table_text([summary])
+
+
+@pytest.mark.parametrize("text", ["{}x", "[1]", '[{"emitter_id": 0, "pri": 1e999}]'])
+def test_a_file_that_is_no_emitter_list_is_left_alone(text, tmp_path):
+    (file := tmp_path / "list.json").write_text(text)
+    with pytest.raises(InputError, match="no list of emitters"):
+        EmitterList(file)
+    assert file.read_text() == text

@@ -28,12 +28,13 @@ def _with_intervals(axes: Axes, places: Any, shares: list[Share], **style: Any) 
 def accuracy(results: Results) -> Figure:
     """Accuracy against SNR."""
     figure, (axes,) = _figure()
-    cued, stream = results["cued"], results["stream"]
+    cued, stream = results["cued"], results.get("stream")
     curves = {"accuracy": "Cued", "networks": "Cued, networks alone", "prn": "Cued, PRN alone"}
     for key, label in curves.items():
         _with_intervals(axes, cued, [each[key] for each in cued.values()], label=label)
-    found = [each["right"] for each in stream.values()]
-    _with_intervals(axes, stream, found, label="Stream: found and labelled", linestyle="--")
+    if stream:
+        found = [each["right"] for each in stream.values()]
+        _with_intervals(axes, stream, found, label="Stream: found and labelled", linestyle="--")
     axes.set(xlabel="SNR in the whole band (dB)", ylabel="Right labels", ylim=(0, 1.02))
     axes.legend(loc="lower right")
     return figure

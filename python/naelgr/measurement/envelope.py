@@ -31,7 +31,9 @@ _FADES, _BEYOND_FADES = (
     6.0,
 )  # in a signal with so many fades, a gap is this much longer than they
 _STEADY = 0.07  # variance of a pulse's power over its square: with more, it fades by itself
-_OF_A_FADING = 1 / 8  # of such a signal's length: a shorter gap is left to the spectrogram
+_OF_A_FADING = 1 / 8  # of such a signal's length: a shorter gap is left to the spectrogram,
+_MANY_CHANGES = 20  # unless the signal's power would have changed afresh so often within it
+_NOISY_STEPS = 1.5  # times what noise adds to the steps of power, which is taken off them
 _BESIDE = 128  # samples at least, on each side of a pulse, that show what it stands on
 
 # A table of pulses has a row for each. FIRST and AFTER bound all of it that is above the noise, and
@@ -190,8 +192,12 @@ def _is_gap(one: Floats, other: Floats, totals: _Totals, cells_a_sample: float) 
     start, end = int(longer[START]), int(longer[END])
     level = (totals.powers[end] - totals.powers[start]) / (end - start) - 1
     variance = (totals.squares[end] - totals.squares[start]) / (end - start) - (level + 1) ** 2
-    if variance - 2 * level - 1 > _STEADY * level * level and dim < _OF_A_FADING * (end - start):
-        return False
+    own = variance - 2 * level - 1  # the rest is the noise's
+    if own > _STEADY * level * level and dim < _OF_A_FADING * (end - start):
+        steps = np.diff(np.diff(totals.powers[start : end + 1]))
+        change = (steps * steps).mean() / 2 - _NOISY_STEPS * (2 * level + 1)
+        if dim * change < _MANY_CHANGES * own:
+            return False
     is_long = dim > _LONG_GAP * (end - start)
     allowed = (_LONG_GAP_LEVEL if is_long else _GAP_LEVEL) * (one[LEVEL] + other[LEVEL]) / 2
     return bool(above[int(other[START])] - above[int(one[END])] < allowed * dim)

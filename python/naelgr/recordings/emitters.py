@@ -91,6 +91,7 @@ class EmitterList:
                 self._earlier = [
                     each for each in json.loads(path.read_bytes()) if each["emitter_id"] >= 0
                 ]
+                json.dumps(self._earlier, allow_nan=False)  # as it will be written back
                 ids = [each["emitter_id"] for each in self._earlier]
                 self.first_free_id = int(max(ids, default=-1)) + 1
             except (ValueError, TypeError, KeyError, OverflowError) as error:
