@@ -287,3 +287,11 @@ def test_a_hopping_pulse_with_faded_tones_is_one_record(analyzed, hop, snr_db):
     )
     records = analyzed(stream(90_000, (60_000, faded.astype("c8"), 0.1, snr_db)))
     assert_records(records, ("Costas", 60_000, 4 * hop))
+
+
+@pytest.mark.parametrize("snr_db", [0, 10])
+def test_a_hopping_pulse_stays_whole_when_another_follows_it_elsewhere(analyzed, snr_db):
+    hopping = np.exp(2j * np.pi * 0.07 * np.cumsum(np.repeat([3, 2, 0, 1], 700) - 1.5))
+    placed = (60_000, hopping.astype("c8"), -0.3, snr_db), (62_700, pulse("P4", 2560), 0.2, snr_db)
+    records = analyzed(stream(90_000, *placed))
+    assert_records(records, ("Costas", 60_000, 2800), ("P4", 62_700, 2560))

@@ -1,16 +1,21 @@
 """Find each signal in a region: those that overlap in one band, and those in bands of their own."""
 
+import itertools
+from collections.abc import Callable
+from functools import partial
+
 from msgspec.structs import replace
 
 from ..families.registry import registry
 from ..families.waveform import Fit
 from ..imaging.region import LONGEST_SEARCH, Region
 from ..pdw import UNKNOWN, Pdw
-from .channels import separate_bands
+from .channels import Band, separate_bands
 from .naming import Named, Namer
 from .peeling import Peeler
 
 _REGROWTH, _SAME_TIME = 0.02, 0.1  # shares of a signal's power and of its length
+_SAME_TURN = 0.25  # of the shortest part, by which a weak one's edges may be out
 _FEWEST_CELLS = 100.0  # in time and frequency, for a region to hold several channels
 
 
@@ -54,10 +59,38 @@ def _channels(region: Region, known: Pdw | None, namer: Namer) -> list[Pdw]:
         bands = [(low, high) for low, high in bands if low > reach or high < -reach]
     elif len(bands) < 2:
         return []
-    found = [_rebased(namer.strongest(samples, noise, b).pdw, pdw, first, step) for b in bands]
+    named = _with_hops_joined(bands, partial(namer.strongest, samples, noise))
+    found = [_rebased(each, pdw, first, step) for each in named]
     found = [known, *found] if known else found
     top = max(found, key=lambda each: each.power)
     return [each for each in found if not _is_regrowth(each, top)]
+
+
+def _with_hops_joined(bands: list[Band], name: Callable[[Band], Named]) -> list[Pdw]:
+    """Each band's signal. Neighbours that take turns are one, if one waveform explains them."""
+    parts = [name(band).pdw for band in bands]
+    found, first = [], 0
+    while first < len(parts):
+        signal, last = parts[first], first
+        for other in range(len(parts) - 1, first, -1):
+            if _take_turns(parts[first : other + 1]):
+                whole = name((bands[first][0], bands[other][1]))
+                if whole.is_explained and whole.pdw.length > max(
+                    signal.length, parts[other].length
+                ):
+                    signal, last = whole.pdw, other
+                    break
+        found.append(signal)
+        first = last + 1
+    return found
+
+
+def _take_turns(parts: list[Pdw]) -> bool:
+    """Whether each begins about when another ends, or one is missing between them."""
+    ordered = sorted(parts, key=lambda each: each.start)
+    turn = min(each.length for each in parts)
+    gaps = [(late.start - early.end) / turn for early, late in itertools.pairwise(ordered)]
+    return all(abs(gap - max(round(gap), 0)) < _SAME_TURN and gap < 2 for gap in gaps)
 
 
 def _is_regrowth(pdw: Pdw, host: Pdw) -> bool:
