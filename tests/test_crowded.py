@@ -295,3 +295,11 @@ def test_a_hopping_pulse_stays_whole_when_another_follows_it_elsewhere(analyzed,
     placed = (60_000, hopping.astype("c8"), -0.3, snr_db), (62_700, pulse("P4", 2560), 0.2, snr_db)
     records = analyzed(stream(90_000, *placed))
     assert_records(records, ("Costas", 60_000, 2800), ("P4", 62_700, 2560))
+
+
+def test_a_few_samples_prove_a_sweep_but_no_code(analyzed, rng):
+    codes = [np.exp(2j * np.pi * rng.random(n)).astype("c8") for n in rng.integers(9, 36, 20)]
+    sweep = np.exp(1j * np.pi * 0.35 * (np.arange(30) - 15) ** 2 / 30).astype("c8")
+    placed = [(60_000 + 2000 * n, each, 0, 25) for n, each in enumerate([sweep, *codes])]
+    first, *others = analyzed(stream(110_000, *placed))
+    assert first.modulation == "LFM" and {pdw.modulation for pdw in others} == {"unknown"}

@@ -16,6 +16,7 @@ class Cw(RadarWaveform):
     """A bare carrier, switched on and off."""
 
     labels = (CW,)
+    fewest_samples = 0
     corrections = {CW: -0.6}
 
     @classmethod

@@ -21,6 +21,7 @@ class Lfm(Chirp):
     labels = ("LFM",)
     adjustable = ("sweep",)
     corrections = {"LFM": -1.0}
+    fewest_samples = 2 * _NARROWEST
 
     @classmethod
     def draw(cls, label: str, rng: Generator, longest: int) -> "Lfm":

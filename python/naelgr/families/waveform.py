@@ -119,6 +119,7 @@ class RadarWaveform(Waveform):
     steepest: ClassVar[float] = 1.0  # of its lines, in bandwidths a pulse
     # How much more what it leaves unexplained counts, if its freedom absorbs a channel's bends.
     freedom: ClassVar[float] = 0.0
+    fewest_samples: ClassVar[int] = 40  # among fewer, some code or other matches anything
 
     @classmethod
     @abstractmethod

@@ -16,7 +16,6 @@ from ..pdw import UNKNOWN
 # them, and if the fit is a costly one.
 _PLAUSIBLE, _PLAUSIBLE_IF_TRUSTED, _PLAUSIBLE_IF_COSTLY = 3e-4, 3e-3, 0.02
 _WELL_EXPLAINED = 0.8  # of a burst's energy; with less, the search widens
-_CARRIES_A_MODULATION = 40  # samples: among fewer, some code or other matches anything
 _WORTH_WIDENING = 120.0  # noise densities: in less energy, what is left over cannot be judged
 _GAINED_BY_CHANCE = 0.03  # of the energy: what a wider search finds when there is no more to find
 FIT_WEIGHT = 0.85  # a best match overstates its label a little. `naelgr calibrate` fits it
@@ -72,10 +71,11 @@ def weigh(
         return Verdict(guess, shares[guess])
     shares = {**shares, **dict.fromkeys(untrained, 1 / len(shares))}
     frame = Frame(baseband)
+    length = (baseband.end - baseband.start) * baseband.decimation
+    if unproven := {label for label, each in radar.items() if length < each.fewest_samples}:
+        shares = {label: share for label, share in shares.items() if label not in unproven}
+        untrained = [label for label in untrained if label not in unproven]
     known = [label for label in radar if label in shares]
-    if (baseband.end - baseband.start) * baseband.decimation < _CARRIES_A_MODULATION:
-        known, untrained = [label for label in known if label == CW], ()
-        shares = {label: share for label, share in shares.items() if label in (CW, UNKNOWN)}
     plainly_foreign = trusted and guess == UNKNOWN and frame.least_energy > _WORTH_WIDENING
     likely = _shortlist(shares, known, trusted and guess != UNKNOWN)
     fits = fit_labels(frame, untrained if plainly_foreign else likely)

@@ -73,11 +73,9 @@ def _with_hops_joined(bands: list[Band], name: Callable[[Band], Named]) -> list[
     while first < len(parts):
         signal, last = parts[first], first
         for other in range(len(parts) - 1, first, -1):
-            if _take_turns(parts[first : other + 1]):
+            if _take_turns(turns := parts[first : other + 1]):
                 whole = name((bands[first][0], bands[other][1]))
-                if whole.is_explained and whole.pdw.length > max(
-                    signal.length, parts[other].length
-                ):
+                if whole.is_explained and all(_holds(whole.pdw, each) for each in turns):
                     signal, last = whole.pdw, other
                     break
         found.append(signal)
@@ -91,6 +89,11 @@ def _take_turns(parts: list[Pdw]) -> bool:
     turn = min(each.length for each in parts)
     gaps = [(late.start - early.end) / turn for early, late in itertools.pairwise(ordered)]
     return all(abs(gap - max(round(gap), 0)) < _SAME_TURN and gap < 2 for gap in gaps)
+
+
+def _holds(whole: Pdw, part: Pdw) -> bool:
+    slack = _SAME_TURN * part.length
+    return whole.start - slack < part.start and part.end < whole.end + slack
 
 
 def _is_regrowth(pdw: Pdw, host: Pdw) -> bool:
