@@ -78,7 +78,8 @@ def _with_sidebands(excess: Floats, edges: list[int]) -> list[int]:
         return edges
     for a, b in parts:
         bins = a + np.flatnonzero(excess[a:b] > excess[a:b].max() / 4)
-        mirror = np.unique(2 * peak - bins[:, None] + (-1, 0, 1)) % len(excess)
+        mirror = np.unique(2 * peak - bins[:, None] + (-1, 0, 1))
+        mirror = mirror[(mirror >= 0) & (mirror < len(excess))]
         level = excess[bins].sum()
         if level < _A_CARRIER * own and _MIRRORED < excess[mirror].sum() / level < 2 / _MIRRORED:
             low, high = min(low, a), max(high, b)
