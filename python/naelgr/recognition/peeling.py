@@ -18,6 +18,7 @@ from .naming import MOST_OF_IT, Named, Namer
 
 _MOST_SIGNALS = 4  # that overlap in one region
 _BETTER = 0.15  # of a region's energy: the most that several signals may leave, to beat `unknown`
+_WORTH_PEELING = 0.75  # and that the first of them may: any waveform takes a little of anything
 _REMNANT = 0.02  # of a signal's power, that a real transmitter may depart from its waveform by
 _TAIL = 0.005  # and that its filters may ring with
 _ABSENT = 0.35  # of a signal's mean power: with less while another is on, the two take turns
@@ -111,14 +112,15 @@ class Peeler:
         """No one waveform explains the region. Where two overlap, its power shows their edges."""
         samples, length = self._samples, round(self._pdw.length)
         first, after = _overlap(power(samples[start : start + length]) / np.float32(self._noise))
-        if not after:
+        if after - first in (0, length):  # nothing is raised
             return []
         spans = dict.fromkeys([(0, after), (first, length), (first, after), (0, length)])
         guesses = [guess for a, b in spans if (guess := self._guess(start + a, start + b))]
         strongest = self._namer.strongest(samples, self._noise)
         if strongest.fit:
             guesses.append((self._left_by(strongest.fit), strongest.fit))
-        answers = []
+        answers, most = [], _WORTH_PEELING * self._excess(samples)
+        guesses = [guess for guess in guesses if guess[0] < most]
         for _, fit in sorted(guesses, key=lambda each: each[0])[:_GUESSES]:
             answers.append(self._peeled(fit))
             if _all_explained(answers[-1][1]):
