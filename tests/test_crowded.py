@@ -303,3 +303,13 @@ def test_a_few_samples_prove_a_sweep_but_no_code(analyzed, rng):
     placed = [(60_000 + 2000 * n, each, 0, 25) for n, each in enumerate([sweep, *codes])]
     first, *others = analyzed(stream(110_000, *placed))
     assert first.modulation == "LFM" and {pdw.modulation for pdw in others} == {"unknown"}
+
+
+def test_the_pulses_of_a_busy_band_come_out_as_it_goes():
+    starts = range(100_000, 700_000, 4300)
+    samples = stream(720_000, *((start, pulse("P4", 2560), 0.1, 0) for start in starts))
+    tagger, delays = Tagger(250e3), []
+    for first in range(0, len(samples), 4096):
+        marks = tagger.feed(samples[first : first + 4096])
+        delays += [first - mark.pdw.end for mark in marks if isinstance(mark, Ended)]
+    assert len(delays) > len(starts) - 20 and max(delays) < 90_000

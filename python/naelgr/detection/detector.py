@@ -130,7 +130,9 @@ class Detector:
             self._background = learn_background(samples, self.one_sided)
         if self._next_start >= self._raw.end:
             return None
-        self._run = Run(self._raw, self._next_start, self._background, self._bursts)
+        self._run = Run(
+            self._raw, self._next_start, self._background, self._bursts, self._sample_rate
+        )
         return self._run
 
     def _skip_zeros(self) -> None:

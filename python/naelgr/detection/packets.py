@@ -50,7 +50,9 @@ class Packets:
         for chain in reversed(self._chains):
             if _follows(chain, burst):
                 chain.append(burst)
-                if len(chain) == _LONGEST_PREAMBLE and not self._is_packet(chain):
+                if len(chain) == _FEWEST_IF_MOSTLY_ON and not self._is_one_carrier(chain):
+                    self._done.append(chain.pop(0))
+                elif len(chain) == _LONGEST_PREAMBLE and not self._is_packet(chain):
                     self._done += chain[:-FEWEST_PULSES]
                     del chain[:-FEWEST_PULSES]
                 return
@@ -72,8 +74,9 @@ class Packets:
             self._done += [_as_one(chain)] if self._is_packet(chain) else chain
 
     def _is_packet(self, chain: list[Detection]) -> bool:
-        if not _is_keyed(chain):
-            return False
+        return _is_keyed(chain) and self._is_one_carrier(chain)
+
+    def _is_one_carrier(self, chain: list[Detection]) -> bool:
         spans = np.diff(np.ravel([burst[:2] for burst in chain]))  # pulses and gaps in turn
         lag = math.ceil(_LAG * np.sort(spans)[len(spans) // 8])
         alike = energy = 0.0

@@ -20,6 +20,10 @@ BITE = 16 * BLOCK  # samples worked on at a time, so that they stay in the cache
 
 _MARGIN = BLOCK_ROWS // 2  # quiet rows that show a burst to have ended
 _LONGEST_EPISODE = LONGEST_BURST // BLOCK + 4  # blocks: the longest burst with its margins
+# An episode is looked over for a pause after this time, but no fewer blocks, and again when it has
+# grown by this factor. Else the pulses of a busy band would come late, and many would be shed.
+_PAUSE_SECONDS, _PAUSE_BLOCKS, _NEXT_PAUSE = 0.1, 12, 6
+_UNDECIDED = 2  # blocks at its end, in which a weak burst may have begun unseen
 _PATIENCE = 1.5  # an episode that had not ended is parsed again when it has grown by this factor
 _NEARLY_ALL = 0.85  # of the band: a long burst this wide is more likely a rise of the noise
 _ROUGH_ROWS = 3  # left out before a change of gain, which they may already hold
@@ -45,7 +49,12 @@ class Run:
     """Works through the samples of `raw` from `start`, and appends what it finds to `found`."""
 
     def __init__(
-        self, raw: SlidingBuffer, start: int, background: Background, found: list[Detection]
+        self,
+        raw: SlidingBuffer,
+        start: int,
+        background: Background,
+        found: list[Detection],
+        rate: float,
     ) -> None:
         self.background = background
         self._raw, self._start, self._found = raw, start, found
@@ -57,6 +66,9 @@ class Run:
         self._is_busy = True  # the first blocks are never the window's newest, so none is trusted
         self._first = 0  # the row at which an episode has begun, or could
         self._not_before = 0  # the row from which parsing it is worth trying again
+        blocks = max(round(_PAUSE_SECONDS * rate / BLOCK), _PAUSE_BLOCKS)
+        self._first_span = min(blocks, _LONGEST_EPISODE)
+        self._span = self._first_span  # blocks, after which it is parsed though it has not ended
         self._learned = 0  # the row up to which the floor has been followed
         self._reported = start  # the offset before which every burst has been found
         self._straddlers: list[_Straddler] = []
@@ -81,7 +93,7 @@ class Run:
         gain_is_checked = False
         while True:
             oldest = self._block * BLOCK_ROWS
-            longest = (self._first // BLOCK_ROWS + _LONGEST_EPISODE) * BLOCK_ROWS
+            longest = (self._first // BLOCK_ROWS + self._span) * BLOCK_ROWS
             rows = self._rows[oldest : longest if self._is_busy else self._rows.end]
             state = self._is_busy, self._learned - oldest, gain_is_checked
             count, reason = activity.slide(rows, self.background.floor, threshold, *state)
@@ -97,7 +109,9 @@ class Run:
                 self._is_busy = not (self._is_busy and self._has_ended(newest, threshold))
                 self._block += 1
             elif self._is_busy and newest > longest:
-                if change := self._cut(longest, threshold, most_pieces):
+                if self._span < _LONGEST_EPISODE:
+                    self._pause(longest, threshold)
+                elif change := self._cut(longest, threshold, most_pieces):
                     return change
             else:
                 self._found += self._packets.release(self._earliest)
@@ -141,6 +155,20 @@ class Run:
         self._report(bursts, self._offset(last))
         self._move_on(last - _MARGIN, skirts)
         return True
+
+    def _pause(self, last: int, threshold: float) -> None:
+        """Report the episode up to its last pause, if that is in its later half."""
+        bursts, skirts = self._parsed(last, threshold)
+        cut = self._offset(last - _UNDECIDED * BLOCK_ROWS)
+        for burst in sorted(bursts, key=lambda each: -each.end):
+            early, late = burst.surroundings.hides
+            if burst.end + late + _SAME_EDGE > cut:
+                cut = min(cut, burst.start - early - _SAME_EDGE)
+        if cut < self._offset((self._first + last) // 2):
+            self._span = min(self._span * _NEXT_PAUSE, _LONGEST_EPISODE)
+            return
+        self._report([burst for burst in bursts if burst.end < cut], self._offset(last))
+        self._move_on((cut - self._start) // ROW, skirts)
 
     def _cut(self, last: int, threshold: float, most_pieces: int) -> Change | None:
         """Report an episode that has grown too long, as far as it can be."""
@@ -225,6 +253,7 @@ class Run:
             self.background.floor, self._rows[first:row], skirts[first - self._first :]
         )
         self._first, self._learned, self._not_before = row, first + count, 0
+        self._span = _LONGEST_EPISODE if self._straddlers else self._first_span
 
     def _take_in(self, count: int) -> None:
         if count <= 0:
