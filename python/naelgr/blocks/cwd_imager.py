@@ -1,5 +1,6 @@
 """The block that turns tagged bursts into PDUs with images."""
 
+import math
 import time
 from collections import deque
 
@@ -32,6 +33,7 @@ OVERLOAD_POLICIES = ("wait", "drop")
 
 _DEEP_QUEUE = 64  # PDUs
 _DEEP_SAMPLES = 1 << 23  # in the PDUs of a queue: few long bursts fill memory as many short ones do
+_FULL_SECONDS = 0.1  # which a radio's own buffers outlast
 _HOPELESS_QUEUE = 4096  # even records without samples are then only counted
 
 
@@ -44,6 +46,7 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
     """
 
     def __init__(self, *, overload: str = "wait", model: ModelPath = None) -> None:
+        self._full_since = math.inf
         self._overload = one_of("overload", overload, OVERLOAD_POLICIES)
         self._imager = Imager(read_card(model).image)
         warm_up_imaging(self._imager.recipe)
@@ -85,8 +88,7 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         samples = inputs[0]
         self._waiting += self._bursts.read(len(samples), self._history.end)
         self._history.extend(len(samples))[:] = samples
-        # A full buffer means that this block itself is about to hold the radio back.
-        crowded = 4 * len(samples) > 3 * (self._stream.buffered if self._stream else 1 << 30)
+        crowded = self._holds_the_radio_back(len(samples))
         pdus: list[Pmt] = []
         for _ in range(len(self._waiting)):
             waiting = self._waiting.popleft()
@@ -114,6 +116,15 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
 
     def _backlog(self) -> int:
         return self._stream.backlog() if self._stream else 0
+
+    def _holds_the_radio_back(self, offered: int) -> bool:
+        """The buffer must stay full, since the tagger fills it at the end of each episode."""
+        now = time.monotonic()
+        if 4 * offered <= 3 * (self._stream.buffered if self._stream else 1 << 30):
+            self._full_since = math.inf
+        else:
+            self._full_since = min(self._full_since, now)
+        return now - self._full_since > _FULL_SECONDS
 
     def _is_behind(self) -> bool:
         backlog = self._backlog()
