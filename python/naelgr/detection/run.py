@@ -22,7 +22,7 @@ _MARGIN = BLOCK_ROWS // 2  # quiet rows that show a burst to have ended
 _LONGEST_EPISODE = LONGEST_BURST // BLOCK + 4  # blocks: the longest burst with its margins
 # An episode is looked over for a pause after this time, but no fewer blocks, and again when it has
 # grown by this factor. Else the pulses of a busy band would come late, and many would be shed.
-_PAUSE_SECONDS, _PAUSE_BLOCKS, _NEXT_PAUSE = 0.1, 12, 6
+_PAUSE_SECONDS, _PAUSE_BLOCKS, _NEXT_PAUSE = 0.125, 12, 6
 _UNDECIDED = 2  # blocks at its end, in which a weak burst may have begun unseen
 _PATIENCE = 1.5  # an episode that had not ended is parsed again when it has grown by this factor
 _NEARLY_ALL = 0.85  # of the band: a long burst this wide is more likely a rise of the noise
