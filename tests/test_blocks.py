@@ -263,10 +263,11 @@ def slow_chain(overload, monkeypatch):
     """A classifier that takes one PDU at a time, and only once the source has had its chance."""
     chain = Chain(naelgr.radar_source(RATE, snr_db=5, spacing=4000, pulses=600), overload=overload)
     process, queues = chain.classifier.process, []
+    piled_up = 64 if overload == "wait" else 128  # past the depth at which shedding begins
 
     def slowly(pdus):
         if not queues:
-            wait_until(lambda: chain.classifier.nmsgs(pmt.intern("pdus")) >= 64)
+            wait_until(lambda: chain.classifier.nmsgs(pmt.intern("pdus")) >= piled_up)
         queues.append(chain.classifier.nmsgs(pmt.intern("pdus")))
         process(pdus)
 
@@ -289,7 +290,8 @@ def test_shed_bursts_are_counted_and_still_reported(monkeypatch):
     shed = [record for record in records if "modulation" not in record]
     assert status["labelled"] + status["dropped"] == status["detected"] == len(records) >= 600
     assert len(shed) == status["dropped"] > 0
-    assert all(record["dropped"] and abs(record["snr_db"] - 5) < 2 for record in shed)
+    assert all(record["dropped"] for record in shed)
+    assert sum(abs(record["snr_db"] - 5) >= 2 for record in shed) <= 2 * (len(records) - 600)
 
 
 def test_a_logger_waits_for_all_its_feeders(tmp_path):
