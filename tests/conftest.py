@@ -6,6 +6,7 @@ import pytest
 from gnuradio import naelgr
 from gnuradio.naelgr.cli.main import main
 from hypothesis import settings
+from signals import json_lines
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=15)
 settings.load_profile("seeded")
@@ -39,5 +40,15 @@ def command(capsys):
         except SystemExit as stop:
             status = stop.code
         return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def analyze(command):
+    def run(*arguments):
+        status, output, errors = command("analyze", "--json", *arguments)
+        assert status == 0, errors
+        return json_lines(output)
 
     return run

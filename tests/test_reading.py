@@ -7,7 +7,7 @@ import soundfile
 from flowgraphs import Chain, tag, time_tag
 from gnuradio import blocks, gr, naelgr
 from gnuradio.naelgr import units
-from signals import RATE, are_the_three, chirp, json_lines, stream, three_pulses, tone, write_sigmf
+from signals import RATE, are_the_three, chirp, stream, three_pulses, tone, write_sigmf
 
 SAMPLES = three_pulses() / np.float32(10)
 
@@ -20,16 +20,6 @@ def encoded(datatype, samples=SAMPLES):
             (values.astype(float) + (kind == "u")) * 2 ** (bits - 1) + 0.5 * (kind == "i")
         )
     return values.astype(f"{'>' if datatype.endswith('be') else '<'}{kind}{bits // 8}")
-
-
-@pytest.fixture
-def analyze(command):
-    def run(*arguments):
-        status, output, errors = command("analyze", "--json", *arguments)
-        assert status == 0, errors
-        return json_lines(output)
-
-    return run
 
 
 WIDE_TYPES = [

@@ -26,16 +26,6 @@ def users_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture
-def analyze(command):
-    def run(*arguments):
-        status, output, errors = command("analyze", "--json", *arguments)
-        assert status == 0, errors
-        return json_lines(output)
-
-    return run
-
-
 def read_json(name):
     return json.loads(Path(name).read_text())
 
