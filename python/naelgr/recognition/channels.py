@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from ..compiling import compiled
-from ..dsp import Floats, Samples, power
+from ..dsp import Floats, Samples, power, running_sum
 from ..fourier import fast_size, fft
 from ..measurement.spectrogram import Spectrogram, hann_taper
 
@@ -42,7 +42,7 @@ def separate_bands(samples: Samples, noise: float) -> list[Band]:
     is_signal = np.convolve(spectrum > clear, np.ones(3), "same") > 0
     transform *= is_signal[np.arange(len(transform)) * bins // len(transform)]
     edges = [0, *_cuts(transform, spectrum, valleys.tolist(), 0, bins), bins]
-    edges = _with_sidebands(spectrum - 1, edges)
+    edges = _with_sidebands(spectrum - 1, power(transform), edges)
     places = [max(edge - 0.5, 0) / bins - 0.5 for edge in edges[:-1]]
     return list(zip(places, [*places[1:], 0.5], strict=True))
 
@@ -69,12 +69,15 @@ def _cuts(
     ]
 
 
-def _with_sidebands(excess: Floats, edges: list[int]) -> list[int]:
+def _with_sidebands(excess: Floats, fine: Floats, edges: list[int]) -> list[int]:
     """The edges without those between a carrier and its sidebands, which mirror each other."""
     peak, parts = int(excess.argmax()), list(itertools.pairwise(edges))
     low, high = next(part for part in parts if peak < part[1])
     own = excess[low:high].sum()
-    if excess[max(0, peak - _LINE_BINS) : peak + _LINE_BINS + 1].sum() < _A_CARRIER * own:
+    # Only the whole region's resolution tells a carrier from a channel a few bins wide.
+    a_bin = len(fine) // len(excess)
+    sums = running_sum(fine[low * len(fine) // len(excess) : high * len(fine) // len(excess)])
+    if (sums[a_bin:] - sums[:-a_bin]).max() < _A_CARRIER * sums[-1]:
         return edges
     for a, b in parts:
         bins = a + np.flatnonzero(excess[a:b] > excess[a:b].max() / 4)
