@@ -13,6 +13,7 @@ from gnuradio.naelgr.detection.tagger import Ended, Tagger
 from gnuradio.naelgr.evaluation.stream import records_of
 from gnuradio.naelgr.recognition.classifier import Stages
 from gnuradio.naelgr.simulation import channel
+from gnuradio.naelgr.simulation.field import traffic
 from signals import RATE, chirp, code, detect, json_lines, stream, tone
 
 
@@ -172,6 +173,25 @@ def test_neighbouring_channels_are_three_and_their_tones_are_not(analyzed, rng):
     records = analyzed(stream(900_000, *placed))
     assert [pdw.center for pdw in records] == pytest.approx([0.1, 0.106, 0.112], abs=1e-3)
     assert [pdw.start for pdw in records] == pytest.approx(starts, abs=5000)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_narrow_channel_is_no_carrier_and_its_neighbours_no_sidebands(analyzed, seed):
+    rng = np.random.default_rng(seed)
+    placed = [
+        (300_000, traffic.fsk(rng, 300, 0.0013, 4, 0.5, True).samples, 0.1 + 0.0053 * n, snr_db)
+        for n, snr_db in enumerate((-3, 3, -3))
+    ]
+    records = analyzed(stream(700_000, *placed, seed=seed))
+    assert sorted(pdw.center for pdw in records) == pytest.approx([0.1, 0.1053, 0.1106], abs=1e-3)
+
+
+@pytest.mark.parametrize("chips", [7, 11, 13])
+def test_the_edges_of_a_strong_neighbour_do_not_widen_a_narrow_pulse(analyzed, chips):
+    placed = (30_000, code("Barker", 1400, chips), -0.2, 4), (30_300, chirp(700), 0.2, 32)
+    assert_records(
+        analyzed(stream(60_000, *placed)), ("Barker", 30_000, 1400), ("LFM", 30_300, 700)
+    )
 
 
 @pytest.mark.parametrize("count", [5, 30])

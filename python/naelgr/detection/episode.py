@@ -72,6 +72,12 @@ def parse(episode: Episode, threshold: float) -> tuple[list[Detection], Floats]:
     regions, longer = regions_of(view, fragments), []
     for region in regions:
         longer += bursts_in(view, region, regions)
+    pairs = [
+        (short, blank)
+        for short, blank in zip(bursts, blanks, strict=True)
+        if short.power > _CLEAR * around.noise_power or not _is_a_peak(short, longer)
+    ]
+    bursts, blanks = [short for short, _ in pairs], [blank for _, blank in pairs]
     bursts += _kept_apart(longer, len(samples), blanks)
     for first, after in blanks:
         skirts[max(0, (first - origin) // ROW - 1) : (after - origin) // ROW + 2] = np.inf
@@ -106,6 +112,16 @@ def _as_bursts(samples: Samples, pulses: list[Pulse], around: Surroundings) -> l
         )
         for pulse, last, following in zip(pulses, ends, starts, strict=False)
     ]
+
+
+def _is_a_peak(faint: Detection, longer: list[Detection]) -> bool:
+    """Whether a longer burst, or a signal that one may hide, is strong enough to have made it."""
+    for burst in longer:
+        early, late = burst.surroundings.hides
+        is_during = burst.start - early - ROW < faint.end and faint.start < burst.end + late + ROW
+        if is_during and _CLEAR * burst.power > faint.power:
+            return True
+    return False
 
 
 def _blank_for(pulse: Pulse) -> tuple[int, int]:

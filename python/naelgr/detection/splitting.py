@@ -14,7 +14,7 @@ from ..measurement.envelope import Pulse, find_pulses
 from ..measurement.noise import censored_level
 from ..measurement.scan import Box
 from .events import Detection, Surroundings
-from .grid import BINS, CELL_MEDIAN, ROW, band_of, by_row, spanned
+from .grid import BINS, CELL_MEDIAN, ROW, band_of, by_bin, by_row, spanned
 from .view import Area, View
 
 _FILLED = 2.0  # times the noise: a row so strong holds some of the burst
@@ -67,6 +67,8 @@ def bursts_in(view: View, region: Area, regions: list[Area]) -> list[Detection]:
     late = max((each.after - box.after for each in region.hidden), default=0)
     early, late = ((rows + _HIDDEN_MARGIN) * ROW * (rows > 2) for rows in (early, late))
     around = view.around._replace(guard_band=guard_band, blanks=tuple(blanks), hides=(early, late))
+    if any(each.peak > _LOUD_NEIGHBOUR * region.peak for each in others):
+        around = around._replace(noise=around.noise * _splatter(view, box, guard_band))
     for host in (each.box for each in others if _lies_inside(region, each)):
         around = around._replace(noise=_with_host(view, host.first, host.after))
     # Rows at the edges are only partly filled, so a short burst's energy is spread too thin.
@@ -138,6 +140,14 @@ def _guard_band(around: Surroundings, box: Box, others: list[Box]) -> tuple[floa
         elif low >= box.high - 1:
             highest = min(highest, (max(low, box.high) + box.high - 1) / 2 / BINS - 0.5)
     return lowest, highest
+
+
+def _splatter(view: View, box: Box, guard_band: tuple[float, float]) -> np.float32:
+    """How far the edges of a stronger neighbour raise the noise about a box."""
+    levels = by_bin(view.cells, box.first, box.after) / (box.after - box.first)
+    low, high = (round((edge + 0.5) * BINS) for edge in guard_band)
+    beside = np.concatenate([spanned(levels, low, box.low), spanned(levels, box.high, high)])
+    return np.float32(max(beside.mean(), 1) if len(beside) else 1)
 
 
 def _envelope(view: View, whole: Detection, box: Box) -> _Envelope | None:

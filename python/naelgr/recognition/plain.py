@@ -28,7 +28,8 @@ def plain_pulse(region: Region) -> Pdw | None:
     allowed = _UNEXPLAINED * explained + len(samples) + _DEVIATIONS * math.sqrt(len(samples))
     if explained < _LEAST_ENERGY or total - explained > allowed:
         return None
-    return replace(pdw, center=pdw.center + carrier / step, label=Label(CW, 1 - _RIVALS, {}, False))
+    center = (pdw.center + carrier / step + 0.5) % 1 - 0.5
+    return replace(pdw, center=center, label=Label(CW, 1 - _RIVALS, {}, False))
 
 
 @compiled
