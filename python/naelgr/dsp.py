@@ -13,6 +13,7 @@ Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 Integers = NDArray[np.integer[Any]]
 
+_LARGEST_SAMPLE = np.float32(1e15)  # its square must fit a float32
 _SHIFT_STRIDE = 32  # samples turned at once from one table, so that the loop vectorises
 
 
@@ -23,6 +24,17 @@ def power(samples: Samples) -> Floats:
     for n in range(samples.size):
         squares[n] = samples[n].real ** 2 + samples[n].imag ** 2
     return squares
+
+
+@compiled
+def copy_finite(samples: Samples, out: Samples) -> None:
+    """Copy samples, with zeros for NaN, infinity and values beyond any converter."""
+    source, target = samples.view(np.float32), out.view(np.float32)
+    for n in range(source.size // 2):
+        real, imag = source[2 * n], source[2 * n + 1]
+        valid = (abs(real) < _LARGEST_SAMPLE) & (abs(imag) < _LARGEST_SAMPLE)
+        target[2 * n] = real if valid else np.float32(0)
+        target[2 * n + 1] = imag if valid else np.float32(0)
 
 
 @compiled
@@ -72,6 +84,13 @@ def vertex(before: float, peak: float, after: float) -> tuple[float, float]:
         return 0.0, peak
     nudge = min(max(0.5 * (after - before) / curvature, -0.5), 0.5)
     return nudge, peak + 0.25 * (after - before) * nudge
+
+
+def circular_peak(values: Floats) -> tuple[float, float]:
+    """Where the values of an FFT are highest, in turns from -1/2 to 1/2, and how high."""
+    top = int(values.argmax())
+    nudge, height = vertex(*values.take([top - 1, top, top + 1], mode="wrap").tolist())
+    return ((top + nudge) / len(values) + 0.5) % 1 - 0.5, height
 
 
 @compiled

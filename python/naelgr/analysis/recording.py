@@ -9,7 +9,7 @@ from ..detection.detector import DEFAULT_FALSE_ALARMS, LONGEST_LEARNING
 from ..detection.events import LONGEST_BURST
 from ..detection.limits import Limits
 from ..detection.tagger import Ended, Mark, Tagger
-from ..detection.tones import copy_finite
+from ..dsp import copy_finite
 from ..errors import InputError
 from ..families.cw import CW
 from ..imaging.imager import HISTORY, Imager

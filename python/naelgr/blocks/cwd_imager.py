@@ -10,11 +10,10 @@ from gnuradio import gr
 from msgspec.structs import replace
 
 from ..buffer import SlidingBuffer
-from ..detection.tones import copy_finite
-from ..dsp import Samples
+from ..dsp import Samples, copy_finite
 from ..errors import one_of
 from ..imaging.image import image_extent
-from ..imaging.imager import HISTORY, Imager
+from ..imaging.imager import HISTORY, LONGEST_SHOWN, Imager
 from ..imaging.region import Region
 from ..imaging.window import region_in_window
 from ..networks.model_file import ModelPath, read_card
@@ -23,7 +22,7 @@ from ..recordings.fields import CONTEXT, CONTEXT_PLACE, IMAGE, IMAGE_EXTENT, IMA
 from ..workers.labelling import BATCH
 from .faults import Guarded
 from .fhss_tags import Box
-from .pdus import NO_SAMPLES, meta_of
+from .pdus import NO_SAMPLES, meta_of, portrait_fields
 from .pmts import Pmt, to_pmt
 from .scheduler import IDLE_SECONDS, Pinned
 from .status import PDUS, StatusPort, StreamStatus
@@ -158,9 +157,13 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
             region = self._region_in(mark)
         else:
             region = self._imager.region(self._history, mark, waiting.end)
-        extent = np.array(image_extent(region.pdw, recipe))
+        shown, portrait = region.pdw, region.portrait
+        if portrait:
+            shown = replace(shown, length=min(len(portrait.samples), LONGEST_SHOWN) * portrait.step)
+        extent = np.array(image_extent(shown, recipe))
         self._recent_sizes.append(len(region.samples))
         others: Fields = {IMAGE: region.image, IMAGE_EXTENT: extent, IMAGE_RECIPE: str(recipe)}
+        others |= portrait_fields(portrait)
         if region.context:
             samples, *place = region.context
             others |= {CONTEXT: samples, CONTEXT_PLACE: np.array(place, float)}

@@ -16,7 +16,7 @@ from ..recognition.warm_up import warm_up_classifier
 from ..recordings.fields import CONTEXT, CONTEXT_PLACE, IMAGE, IMAGE_RECIPE, MEASURED_FIELDS
 from ..workers.labelling import Labeller
 from .labelling import LabellingBlock, Reading
-from .pdus import NO_SAMPLES, pdw_of
+from .pdus import NO_SAMPLES, pdw_of, portrait_in
 from .pmts import Pmt, array, array_field, chosen_fields, with_fields
 from .scheduler import Pdu
 from .status import StatusPort
@@ -97,6 +97,8 @@ class nael_classifier(LabellingBlock):
         context, place = (array_field(pdu.meta, name) for name in (CONTEXT, CONTEXT_PLACE))
         if context is not None and place is not None:
             region = region._replace(context=Excerpt(context, *map(int, place)))
+        if pdw.is_piece:
+            region = region._replace(portrait=portrait_in(pdu.meta))
         return Reading(pdu, region, pdw)
 
 

@@ -4,11 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import InputError
+from ..continuous.steady import Kind, Portrait
+from ..errors import InputError, positive
+from ..imaging.window import checked_samples
 from ..pdw import Pdw
-from ..recordings.fields import PIECE, RECORD_FIELDS, STREAM_ID, Fields, from_fields, to_fields
+from ..recordings.fields import (
+    PIECE,
+    PORTRAIT,
+    PORTRAIT_NOTES,
+    RECORD_FIELDS,
+    STREAM_ID,
+    Fields,
+    from_fields,
+    to_fields,
+)
 from .faults import reading_input
-from .pmts import Pmt, chosen_fields, recalled_pdw, to_pmt, to_record, with_fields
+from .pmts import Pmt, array_field, chosen_fields, recalled_pdw, to_pmt, to_record, with_fields
 
 NO_SAMPLES = to_pmt(np.empty(0, np.complex64))  # the vector of a dropped burst
 
@@ -36,3 +47,21 @@ def changed(meta: Pmt, was: Pdw | None, pdw: Pdw) -> Pmt:
     known = to_fields(was) if was else {}
     news = {name: value for name, value in to_fields(pdw).items() if known.get(name) != value}
     return with_fields(meta, news, pdw) if news else meta
+
+
+def portrait_fields(portrait: Portrait | None) -> Fields:
+    """The entries of a dictionary that hold a portrait."""
+    if portrait is None:
+        return {}
+    return {PORTRAIT: portrait.samples, PORTRAIT_NOTES: np.array(portrait[1:], float)}
+
+
+def portrait_in(meta: Pmt) -> Portrait | None:
+    """From the dictionary of a PDU or a tag."""
+    samples, notes = (array_field(meta, name) for name in (PORTRAIT, PORTRAIT_NOTES))
+    if samples is None or notes is None:
+        return None
+    with reading_input():
+        noise, step, kind = notes.tolist()
+        numbers = positive("a portrait's noise", noise), positive("its step", step), Kind(kind)
+    return Portrait(checked_samples(samples), *numbers)

@@ -12,7 +12,7 @@ from ..recognition.comms import CommsClassifier, is_unnamed
 from ..recognition.warm_up import warm_up_comms
 from ..workers.labelling import Labeller
 from .labelling import LabellingBlock, Reading
-from .pdus import changed, pdw_of
+from .pdus import changed, pdw_of, portrait_in
 from .pmts import Pmt, array
 from .scheduler import Pdu
 
@@ -47,4 +47,5 @@ class scf_classifier(LabellingBlock):
             return Reading(pdu)
         if not pdw.label:  # a bare PDU leaves with a label, and with the rate that was assumed
             was, pdw = replace(pdw, decimation=0), replace(pdw, label=Label(UNKNOWN, 0.5))
-        return Reading(pdu, Region(pdw, checked_samples(array(pdu.data))), was)
+        portrait = portrait_in(pdu.meta) if pdw.is_piece else None
+        return Reading(pdu, Region(pdw, checked_samples(array(pdu.data)), portrait=portrait), was)

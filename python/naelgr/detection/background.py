@@ -34,10 +34,11 @@ class Background(NamedTuple):
         return self._replace(floor=amplified_floor(self.floor, gain), tones=tones)
 
 
-def learn_background(raw: Samples, one_sided: bool = False) -> Background:
-    """Learn the tones and the noise floor from samples that may be busy with bursts."""
-    samples = np.empty_like(raw)
-    steady.copy_finite(raw, samples)
+def learn_background(samples: Samples, one_sided: bool = False) -> Background:
+    """Learn the tones and the noise floor from samples that may be busy with bursts.
+
+    They must be finite. The tones are cancelled in them.
+    """
     quantisation = quantisation_noise(samples)
 
     def learned() -> Floats:

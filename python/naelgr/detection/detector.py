@@ -5,14 +5,17 @@ import math
 import numpy as np
 
 from ..buffer import SlidingBuffer
-from ..dsp import Samples
+from ..continuous.watch import WINDOW, Watch
+from ..dsp import Floats, Samples
 from ..errors import in_range, positive
 from .background import Background, learn_background
 from .cfar import threshold_for
-from .events import LONGEST_BURST, Detection
-from .grid import BLOCK
-from .run import BITE, Run
-from .tones import lose_phases
+from .events import CONTEXT, FARTHEST_HIDDEN, LONGEST_BURST, Detection
+from .floor import hold
+from .grid import BINS, BLOCK
+from .pieces import as_burst, beside_steady
+from .run import BITE, Change, Run
+from .tones import FREQUENCY, lose_phases
 
 DEFAULT_FALSE_ALARMS = 1.0  # an hour
 LONGEST_LEARNING = 1 << 21  # samples, which bounds the memory and the wait
@@ -51,6 +54,10 @@ class Detector:
         self._bursts: list[Detection] = []
         self._background: Background | None = None
         self._run: Run | None = None
+        self._watch: Watch | None = None
+        self._found: list[Detection] = []  # by the run
+        self._remains: Floats = np.zeros(BINS)
+        self._carriers: list[float] = []
         self._next_start = self.released = 0
 
     def set_sample_rate(self, sample_rate: float) -> None:
@@ -75,6 +82,13 @@ class Detector:
         settled = self._run.settled if self._run else min(self._next_start, self._raw.end)
         return min(settled, self.held_from) - self.released
 
+    @property
+    def carriers(self) -> list[float]:
+        """The frequencies of the bare carriers that are background, DC among them."""
+        if self._background is None:
+            return self._carriers
+        return sorted(self._background.tones[:, FREQUENCY].tolist())
+
     def skip(self, count: int) -> None:
         """After a `flush`, pass over the next samples."""
         self._next_start = self._raw.end + count
@@ -93,9 +107,14 @@ class Detector:
         The background is learned afresh unless it is the same, as after lost samples.
         """
         self._advance(final=True)
-        if self._run:
-            self._run.finish(self._raw.end, self.threshold)
+        if watch := self._watch:
+            if self._run:
+                self._run.finish(self._raw.end, self.threshold)
+            self._hand_over(watch)
+            same_background &= watch.is_idle
+        self._carriers = self.carriers
         self._run, self._next_start = None, max(self._next_start, self._raw.end)
+        self._watch = None
         if same_background and self._background:
             lose_phases(self._background.tones)
         else:
@@ -106,34 +125,86 @@ class Detector:
         """Up to `most` settled samples, as a view that holds until the next `feed`."""
         samples = self._raw[self.released : self.released + min(most, self.releasable)]
         self.released += len(samples)
-        self._raw.discard_before(self.released)
+        self._raw.discard_before(
+            min(self.released, self._watch.needed_from if self._watch else 1 << 62)
+        )
+        if self._watch:
+            self._watch.discard_before(self.released - FARTHEST_HIDDEN - CONTEXT)
         return samples
 
     def _advance(self, final: bool) -> None:
+        """The watch and the run take turns, so that neither depends on how the samples came."""
+        watch = self._watch or self._start_watch(final)
+        while watch:
+            is_done = final and watch.reached >= self._raw.end
+            if watch.has_looked:
+                self._detect(watch, is_done)
+            self._hand_over(watch)
+            is_due = watch.is_due and (final or self._raw.end - watch.reached >= 2 * CONTEXT)
+            if is_due or (is_done and not watch.has_looked):
+                if watch.look(self._run.earliest if self._run else self._next_start, is_done):
+                    self._change(
+                        self._run.abandon() if self._run else Change(self._next_start, None)
+                    )
+            elif watch.is_due or not watch.advance(self._raw.end, final):
+                return
+
+    def _detect(self, watch: Watch, is_done: bool) -> None:
         most_pieces = max(
             _STEADY_PIECES, math.ceil(_STEADY_SECONDS * self._sample_rate / LONGEST_BURST)
         )
-        while run := self._run or self._start_run(final):
-            change = run.advance(self._raw.end, self.threshold, most_pieces)
+        while run := self._run or self._start_run(watch, is_done):
+            self._remains = watch.remains_from(run.earliest)
+            hold(run.background.floor, self._remains)
+            change = run.advance(watch.reached, self.threshold, most_pieces)
             if change is None:
                 return
-            self._run, (self._next_start, self._background) = None, change
+            self._change(change)
+            is_done &= watch.reached >= self._raw.end
 
-    def _start_run(self, final: bool) -> Run | None:
+    def _change(self, change: Change) -> None:
+        self._run, (self._next_start, self._background) = None, change
+
+    @property
+    def _learning_span(self) -> int:
+        span = self._learning or round(_LEARNING_SECONDS * self._sample_rate)
+        return min(max(span, _SHORTEST_LEARNING), LONGEST_LEARNING)
+
+    def _start_watch(self, final: bool) -> Watch | None:
         if self._background is None:
-            span = self._learning or round(_LEARNING_SECONDS * self._sample_rate)
-            span = min(max(span, _SHORTEST_LEARNING), LONGEST_LEARNING)
             self._skip_zeros()
-            samples = self._raw[self._next_start : self._next_start + span]
-            if not len(samples) or (len(samples) < span and not final):
+        if self._raw.end - self._next_start < (1 if final else 2 * BLOCK):
+            return None
+        first_look = min(self._learning_span, WINDOW)
+        self._watch = Watch(self._raw, self._next_start, first_look, self._sample_rate)
+        if self._background:  # after lost samples, there is nothing new to look for yet
+            self._watch.put_off_looking()
+        return self._watch
+
+    def _start_run(self, watch: Watch, is_done: bool) -> Run | None:
+        if self._background is None:
+            self._skip_zeros()
+            count = min(self._learning_span, watch.reached - self._next_start)
+            if count <= 0 or (count < self._learning_span and not is_done):
                 return None
+            samples = np.empty(count, np.complex64)
+            watch.clean(self._next_start, samples)
             self._background = learn_background(samples, self.one_sided)
-        if self._next_start >= self._raw.end:
+        if self._next_start >= watch.reached:
             return None
         self._run = Run(
-            self._raw, self._next_start, self._background, self._bursts, self._sample_rate
+            self._raw, watch, self._next_start, self._background, self._found, self._sample_rate
         )
         return self._run
+
+    def _hand_over(self, watch: Watch) -> None:
+        """What the run has found, with what was taken from its samples; and then the pieces."""
+        if watch.is_idle:
+            self._bursts += self._found
+        else:
+            self._bursts += [beside_steady(each, watch, self._remains) for each in self._found]
+            self._bursts += [as_burst(each, watch, self._raw.end) for each in watch.new_pieces()]
+        self._found.clear()
 
     def _skip_zeros(self) -> None:
         """Nothing can be learned from them. The last block stays, to show a burst's start."""
@@ -144,6 +215,5 @@ class Detector:
             self._next_start += BLOCK
 
     def _take_bursts(self) -> list[Detection]:
-        bursts = self._bursts.copy()
-        self._bursts.clear()
+        bursts, self._bursts = self._bursts, []
         return bursts

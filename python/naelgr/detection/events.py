@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from ..dsp import Floats
+from ..continuous.steady import Portrait
+from ..dsp import Floats, Samples
 
 LONGEST_BURST = 1 << 20  # samples; a longer one comes in pieces
 CONTEXT = 4096  # samples on each side of a burst that the stream is sure to hold, gaps aside
@@ -20,6 +21,14 @@ class Surroundings(NamedTuple):
     after: int  # and after it
     blanks: tuple[tuple[int, int], ...] = ()  # stronger bursts within it, counted from its start
     hides: tuple[int, int] = (0, 0)  # how far before and after it a weaker signal may reach
+    taken: Samples | None = None  # what has to be subtracted, from `before` to `after`
+    portrait: Portrait | None = None  # of the signal that stays on, if this is a piece of one
+
+    def narrowed(self, length: int) -> "Surroundings":
+        """With no more samples on each side than a burst of this length is cut out with."""
+        reach = max(length // 2, 512) + 2048 * (length > CONTEXT)
+        before, after = (max(reach, hidden) for hidden in self.hides)
+        return self._replace(before=min(self.before, before), after=min(self.after, after))
 
 
 class Detection(NamedTuple):

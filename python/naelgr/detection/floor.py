@@ -13,7 +13,8 @@ from .grid import BINS, BLOCK_ROWS, FRAMES_A_ROW
 # A floor is a table with a column for each bin, and these rows. NOISE is LEVEL with the stop bands
 # filled in, since what shows there is leakage and rounding.
 # LEAST is what the converter's steps allow, and LOWEST that or the stop bands' level.
-LEVEL, ROWS_SEEN, NOISE, LOWEST, LEAST = range(5)
+# HELD is what remains of the signals that stay on.
+LEVEL, ROWS_SEEN, NOISE, LOWEST, LEAST, HELD = range(6)
 
 _MEMORY = 64 * BLOCK_ROWS  # rows, which give each bin's level to about 1%
 _LARGEST_CELL = np.float32(1e20)  # times the noise: sums of such cells still fit a float32
@@ -71,8 +72,15 @@ def amplified_floor(floor: Floats, gain: float) -> Floats:
     return stepped
 
 
+def hold(floor: Floats, remains: Floats) -> None:
+    """Count what is left of the signals that stay on as noise."""
+    floor[HELD] = remains
+    fill_stop_bands(floor, False)
+
+
 def _floor_at(levels: Floats, rows_seen: Floats) -> Floats:
-    floor = np.array([np.maximum(levels, 1e-30), rows_seen, levels, levels, 0 * levels], np.float32)
+    floor = np.zeros((HELD + 1, BINS), np.float32)
+    floor[LEVEL], floor[ROWS_SEEN] = np.maximum(levels, 1e-30), rows_seen
     fill_stop_bands(floor, True)
     return floor
 
@@ -91,7 +99,7 @@ def fill_stop_bands(floor: Floats, afresh: bool) -> None:
         beside = max(level[n - 1], level[(n + 1) % BINS])
         further = max(level[n - 2], level[(n + 2) % BINS])
         leaked = max(_LEAKS_ONE_BIN * beside, _LEAKS_TWO_BINS * further)
-        floor[NOISE, n] = max(level[n], floor[LOWEST, n], leaked)
+        floor[NOISE, n] = max(level[n], floor[LOWEST, n], floor[HELD, n], leaked)
 
 
 def learn_floor(rows: Floats) -> Floats:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..buffer import SlidingBuffer
+from ..continuous.watch import Watch
 from ..dsp import Floats
 from . import activity
 from . import tones as steady
@@ -23,6 +24,7 @@ _LONGEST_EPISODE = LONGEST_BURST // BLOCK + 4  # blocks: the longest burst with 
 # An episode is looked over for a pause after this time, but no fewer blocks, and again when it has
 # grown by this factor. Else the pulses of a busy band would come late, and many would be shed.
 _PAUSE_SECONDS, _PAUSE_BLOCKS, _NEXT_PAUSE = 0.125, 12, 6
+_STAYS_ON, _LOOK_AGAIN = 0.7, 4 * LONGEST_BURST // ROW  # seconds; and rows, after a look in vain
 _UNDECIDED = 2  # blocks at its end, in which a weak burst may have begun unseen
 _PATIENCE = 1.5  # an episode that had not ended is parsed again when it has grown by this factor
 _NEARLY_ALL = 0.85  # of the band: a long burst this wide is more likely a rise of the noise
@@ -51,13 +53,14 @@ class Run:
     def __init__(
         self,
         raw: SlidingBuffer,
+        watch: Watch,
         start: int,
         background: Background,
         found: list[Detection],
         rate: float,
     ) -> None:
         self.background = background
-        self._raw, self._start, self._found = raw, start, found
+        self._watch, self._start, self._found, self._rate = watch, start, found, rate
         self._samples = SlidingBuffer(np.complex64, first=start)
         self._rows = SlidingBuffer(np.float32, (BINS,))
         self._tone_history = SlidingBuffer(np.float64, background.tones.shape)
@@ -72,14 +75,16 @@ class Run:
         self._learned = 0  # the row up to which the floor has been followed
         self._reported = start  # the offset before which every burst has been found
         self._straddlers: list[_Straddler] = []
+        self._looked = -_LOOK_AGAIN  # the row at which the watch was last asked to look
 
     @property
     def settled(self) -> int:
         """No later burst starts before this offset."""
-        return min(self._earliest, self._packets.earliest)
+        return min(self.earliest, self._packets.earliest)
 
     @property
-    def _earliest(self) -> int:
+    def earliest(self) -> int:
+        """Every burst before this offset has been found."""
         return max(self._reported, self._offset(self._first))
 
     def _offset(self, row: int) -> int:
@@ -109,12 +114,14 @@ class Run:
                 self._is_busy = not (self._is_busy and self._has_ended(newest, threshold))
                 self._block += 1
             elif self._is_busy and newest > longest:
+                if change := self._look(longest):
+                    return change
                 if self._span < _LONGEST_EPISODE:
                     self._pause(longest, threshold)
                 elif change := self._cut(longest, threshold, most_pieces):
                     return change
             else:
-                self._found += self._packets.release(self._earliest)
+                self._found += self._packets.release(self.earliest)
                 self._discard_settled()
                 if end - self._samples.end < BLOCK:
                     return None
@@ -125,10 +132,24 @@ class Run:
         self._take_in(end - self._samples.end)
         self._samples.end = end
         last = (end - self._start + ROW_LAG + ROW // 2) // ROW - _ROUGH_ROWS * rough_end
-        if end > self._earliest and (last > self._first or not rough_end):
+        if end > self.earliest and (last > self._first or not rough_end):
             last = max(last, self._first + 1)
             self._report(self._parsed(last, threshold, end)[0], end)
         self._found += self._packets.release(None)
+
+    def abandon(self) -> Change:
+        """End the run where detection is done, since what follows has changed."""
+        self._found += self._packets.release(None)
+        return Change(self.earliest, None)
+
+    def _look(self, last: int) -> Change | None:
+        """A band that has been busy for so long may hold a signal that stays on."""
+        is_long = self._span * BLOCK > min(_STAYS_ON * self._rate, LONGEST_BURST)
+        if not is_long or last < self._looked + _LOOK_AGAIN:
+            return None
+        self._looked, onset = last, self.earliest + (self._offset(last) - self.earliest) // 4
+        has_found = self._watch.look_now(onset, self._offset(last), self.earliest)
+        return self.abandon() if has_found else None
 
     def _follow_gain(self, threshold: float) -> Change | None:
         oldest, (floor, tones, *_) = self._block * BLOCK_ROWS, self.background
@@ -260,7 +281,7 @@ class Run:
             return
         first = self._samples.end
         fresh = self._samples.extend(count)
-        steady.copy_finite(self._raw[first : first + count], fresh)
+        self._watch.clean(first, fresh)
         if len(self.background.tones):
             history = steady.cancel_tones(fresh, self.background.tones)
             self._tone_history.extend(len(history))[:] = history

@@ -64,6 +64,11 @@ class Tagger:
     def limits(self, limits: Limits) -> None:
         self._judge.limits = limits
 
+    @property
+    def carriers(self) -> list[float]:
+        """The bare carriers that are background, as radio frequencies in Hz."""
+        return [self.stream.tuning + each * self.stream.rate for each in self.detector.carriers]
+
     def anew(self) -> "Tagger":
         """A tagger with the same settings, at the start of a new stream."""
         stream, sensitivity = self.stream, self.detector.false_alarms_per_hour
@@ -140,4 +145,5 @@ class Tagger:
             power=burst.power,
             snr=burst.power / burst.surroundings.noise_power,
             cut_short=burst.cut_short,
+            is_piece=burst.follows or burst.goes_on or burst.surroundings.portrait is not None,
         )

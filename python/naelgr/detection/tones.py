@@ -18,7 +18,6 @@ NO_TONES = np.zeros((0, _COLUMNS))
 MOST_TONES = 8  # each costs a pass over every sample
 
 _STRETCH = 256  # samples that give one estimate of a tone's amplitude
-_LARGEST_SAMPLE = np.float32(1e15)  # its square must fit a float32
 _TONE_GAIN = BINS / 1.5  # a tone's cell in the spectrogram, over its power; 1.5 bins is Hann's ENBW
 
 _FEWEST_SEGMENTS, _MOST_SEGMENTS = 3, 12  # their median spectrum is free of passing bursts
@@ -41,17 +40,6 @@ _COASTING = 3  # blocks that a tone other than DC can be predicted for
 _DC_COASTING = 250  # so that the longest pulse at 0 Hz is not taken for a new offset
 # Shares of each block's error that are corrected. An offset is steady, and a spur wanders.
 _FREQUENCY_GAIN, _AMPLITUDE_GAIN, _DC_GAIN = 0.25, 0.9, 0.1
-
-
-@compiled
-def copy_finite(samples: Samples, out: Samples) -> None:
-    """Copy samples, with zeros for NaN, infinity and values beyond any converter."""
-    source, target = samples.view(np.float32), out.view(np.float32)
-    for n in range(source.size // 2):
-        real, imag = source[2 * n], source[2 * n + 1]
-        valid = (abs(real) < _LARGEST_SAMPLE) & (abs(imag) < _LARGEST_SAMPLE)
-        target[2 * n] = real if valid else np.float32(0)
-        target[2 * n + 1] = imag if valid else np.float32(0)
 
 
 def find_tones(samples: Samples, quiet_level: Floats) -> Floats:

@@ -13,6 +13,9 @@ from .waveform import KeyedWaveform, RadarWaveform, Waveform
 # The classes of the NAEL paper, in its order.
 PAPER_LABELS = ("LFM", "Costas", "Barker", "Frank", "P1", "P2", "P3", "P4", "T1", "T2", "T3", "T4")
 
+# Any waveform may repeat: with gaps, or beyond the band, so that only its slope shows.
+_OF_REPEATS = {"period": SECONDS, "duty_cycle": NO_UNIT, "slope": Unit("Hz/s", 2)}
+
 
 class Registry(NamedTuple):
     """The family of each label, by the stage that names it, and the unit of each parameter."""
@@ -20,15 +23,16 @@ class Registry(NamedTuple):
     radar: dict[str, type[RadarWaveform]]
     keyed: dict[str, type[KeyedWaveform]]
     units: dict[str, Unit]
+    rare: dict[str, type[RadarWaveform]]
 
     @property
     def labels(self) -> tuple[str, ...]:
         """Of both stages."""
-        return (*self.radar, *self.keyed)
+        return tuple(self.radar | self.keyed | self.rare)
 
     def family(self, label: str) -> type[Waveform]:
         """The class of the waveforms with this label."""
-        return self.radar[label] if label in self.radar else self.keyed[label]
+        return self.radar.get(label) or self.keyed.get(label) or self.rare[label]
 
     def scaled(self, parameters: Mapping[str, Any], rate: float) -> dict[str, Any]:
         """Parameters in another unit of time, which holds `rate` of their own."""
@@ -46,7 +50,8 @@ def registry() -> Registry:
         if isinstance(value, type) and issubclass(value, Waveform)
     )
     radar = {name: f for f in families if issubclass(f, RadarWaveform) for name in f.labels}
+    rare = {name: radar.pop(name) for name, family in radar.copy().items() if family.is_rare}
     keyed = {name: f for f in families if issubclass(f, KeyedWaveform) for name in f.labels}
     units = {name: unit for family in families for name, unit in family.units.items()}
     ordered = {label: radar[label] for label in PAPER_LABELS} | radar
-    return Registry(ordered, keyed, units | {"period": SECONDS})  # any waveform may repeat
+    return Registry(ordered, keyed, units | _OF_REPEATS, rare)

@@ -116,6 +116,7 @@ class RadarWaveform(Waveform):
     # Nats that each label's Occam factor is out by. `naelgr calibrate` fits them.
     corrections: ClassVar[Mapping[str, float]] = {}
     is_costly: ClassVar[bool] = False  # to fit, so that the networks must make a case for it
+    is_rare: ClassVar[bool] = False  # fitted only where the others leave room, and not trained on
     steepest: ClassVar[float] = 1.0  # of its lines, in bandwidths a pulse
     # How much more what it leaves unexplained counts, if its freedom absorbs a channel's bends.
     freedom: ClassVar[float] = 0.0

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..compiling import compiled
-from ..dsp import Floats, Samples, phasor, power, vertex
+from ..dsp import Floats, Samples, phasor, power, unit_power, vertex
 from ..fourier import fast_size, fft
 from .correlate import span_of
 from .frame import Baseband, Frame
@@ -17,6 +17,7 @@ _BY_CHANCE = 18.0  # nats
 LEAST_ENERGY = 40.0  # noise densities: less shows no period
 _LAGS = 0.3, 0.72  # of the burst: long enough to be precise, and leaving enough to overlap
 _AS_GOOD = 0.7  # of the best match, that each multiple of a shorter period must reach
+_MIRRORED = 0.5  # of the signal in two periods, in the match with its reverse
 _LEAST_CYCLES = 4.0  # of the bandwidth in a period
 
 
@@ -47,6 +48,23 @@ def fold(frame: Frame) -> tuple[Baseband, float] | None:
         periodic=True,
     )
     return baseband, period * baseband.decimation
+
+
+def about_turn(folded: Baseband) -> Baseband | None:
+    """The one period of two that has in its middle the turn of a sweep, if there is one.
+
+    The phase is odd about a turn, so that is where the samples best match their own reverse.
+    """
+    samples, period = unit_power(folded.samples), folded.end - folded.start
+    spectrum = fft(samples, fast_size(2 * len(samples))) / np.float32(len(samples) ** 0.5)
+    matches = abs(fft(spectrum * spectrum, inverse=True)) / len(spectrum)
+    low, high = round(1.4 * period), round(2.6 * period)
+    top = low + int(matches[low:high].argmax())
+    if matches[top] < _MIRRORED * folded.energy / (folded.energy + period):
+        return None
+    first = max(round((top + 1 - period) / 2), 0)
+    one = folded.samples[first : first + round(period)]
+    return folded._replace(samples=one, start=0.0, end=len(one), periodic=False)
 
 
 def tone_modulated_energy(frame: Frame) -> float:

@@ -10,8 +10,8 @@ from ..buffer import SlidingBuffer
 from ..detection.events import CONTEXT, LONGEST_BURST
 from ..detection.grid import BINS, spanned
 from ..detection.tagger import Ended
-from ..detection.tones import cancel_tones, copy_finite, tones_moved
-from ..dsp import Samples, largest, power
+from ..detection.tones import cancel_tones, tones_moved
+from ..dsp import Samples, copy_finite, largest, power
 from ..measurement.band import Band
 from ..measurement.descriptors import is_clipped, measure_envelope
 from ..measurement.locate import Place
@@ -21,6 +21,7 @@ from .image import ImageRecipe, band_and_image
 from .region import LONGEST_SEARCH, Excerpt, Region
 
 HISTORY = LONGEST_BURST + 8 * CONTEXT  # samples before a burst's end that cutting it may need
+LONGEST_SHOWN = 1 << 15  # samples of a portrait, in the image of a piece
 _COULD_HIDE_ONE = 1.3  # SNR: what a fainter region hides is too faint to be named
 _SHORTEST_SEARCH = 256  # samples: a shorter overlap shows no waveform
 _RESOLVES_MORE = 1 << 13  # samples, from which a region may hold channels within one bin
@@ -37,11 +38,15 @@ class Imager:
     def region(self, samples: SlidingBuffer, mark: Ended, end: int) -> Region:
         """The burst that `mark` describes, which ends at index `end` of `samples`."""
         pdw, around, length = mark.pdw, mark.surroundings, round(mark.pdw.length)
-        reach = max(length // 2, 512) + 2048 * (length > CONTEXT)
-        before = min(around.before, max(reach, around.hides[0]), end - length - samples.first)
-        raw = samples[end - length - before : end + min(around.after, max(reach, around.hides[1]))]
+        around = around if around.portrait else around.narrowed(length)
+        before = min(around.before, end - length - samples.first)
+        raw = samples[end - length - before : end + around.after]
         window = np.empty_like(raw)
         copy_finite(raw, window)
+        if around.portrait:
+            return self._piece(window, before, mark)
+        if around.taken is not None:
+            window -= around.taken[around.before - before :][: len(window)]
         if len(around.tones):
             cancel_tones(window, tones_moved(around.tones, -before))
         for first, after in around.blanks:
@@ -71,6 +76,24 @@ class Imager:
         first = pdw.start - before
         context = Excerpt(cut(window, 0, len(window), wide, first), first, wide.decimation)
         return region._replace(context=context)
+
+    def _piece(self, window: Samples, before: int, mark: Ended) -> Region:
+        """Of a signal that stays on. Its band is known, and its image is its portrait's."""
+        pdw, around, after = mark.pdw, mark.surroundings, before + round(mark.pdw.length)
+        assert around.portrait
+        band = Band(pdw.center, pdw.bandwidth, math.inf)
+        channel = channel_for(band, Place(0, LONGEST_BURST, around.noise, around.guard_band))
+        pdw = replace(
+            pdw,
+            noise_density=around.noise_power,
+            decimation=channel.decimation,
+            clipped=is_clipped(window[before:after]),
+        )
+        samples, noise, *_ = around.portrait
+        shown = Place(0, min(len(samples), LONGEST_SHOWN), np.array([noise]), center=0.0)
+        image = band_and_image(samples, shown, self.recipe)[1]
+        own = cut(window, before, after, channel, pdw.start - before)
+        return Region(pdw, own, image, is_from_stream=True, portrait=around.portrait)
 
 
 def _context_channel(pdw: Pdw, mark: Ended, own: Channel) -> Channel | None:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..continuous.steady import Portrait
 from ..dsp import Floats, Samples, shift
 from ..pdw import Pdw
 from .cutout import Channel, cut
@@ -31,6 +32,7 @@ class Region(NamedTuple):
     center_known: bool = False  # to 0.1% of the input rate, from the caller
     is_from_stream: bool = False  # a window that a caller has cut is one signal
     context: Excerpt | None = None
+    portrait: Portrait | None = None  # of a signal that stays on, which it is named by
 
     @property
     def widest(self) -> Excerpt:
@@ -44,7 +46,7 @@ class Region(NamedTuple):
         pdw, moved = self.pdw, signal.center - self.pdw.center
         if signal.signal_index is None:
             samples = shift(self.samples, -moved * pdw.decimation) if moved else self.samples
-            return Region(signal, samples, self.image, self.center_known)
+            return Region(signal, samples, self.image, self.center_known, portrait=self.portrait)
         source, origin, step = self.widest
         decimation = round(signal.decimation / step)
         reach = min(_PASSED * max(signal.bandwidth, 8 / signal.length) * step, 0.4 / decimation)

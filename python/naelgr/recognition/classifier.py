@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..dsp import Floats, softmax
 from ..errors import one_of
 from ..families.registry import registry
@@ -15,6 +17,8 @@ from .comms import CommsClassifier, is_unnamed
 from .evidence import weigh
 from .naming import Named, Namer
 from .plain import plain_pulse
+from .portraits import PortraitLabels, radar_label
+from .rare import or_rare
 from .separating import signals_in
 from .sharpening import baseband_of, labelled, placed_in_input
 
@@ -35,7 +39,7 @@ class Classifier:
         self.card = read_card(model)
         self.set_mode(mode)
         self.runtime = open_runtime(model, device)
-        self.comms = comms
+        self.comms, self._portraits = comms, PortraitLabels()
         # A model leaves out the labels that its recipe did. Newer families are always fitted.
         trained = {*self.card.classes, *read_card().classes}
         self._untrained = [label for label in registry().radar if label not in trained]
@@ -50,12 +54,25 @@ class Classifier:
 
     def label(self, regions: Sequence[Region]) -> list[list[Pdw]]:
         """The same for a batch of regions, which the networks take together."""
-        named = [plain_pulse(each) if self.mode != "always" else None for each in regions]
+        named = [self._outright(each) for each in regions]
         rest = iter(self._named([r for r, pdw in zip(regions, named, strict=True) if not pdw]))
         return [
             [pdw] if pdw else self._separated(region, next(rest))
             for region, pdw in zip(regions, named, strict=True)
         ]
+
+    def _outright(self, region: Region) -> Pdw | None:
+        """The record of a plain pulse, or of a piece of a signal that stays on."""
+        if portrait := region.portrait:
+            label = self._portraits.of(
+                portrait, lambda: radar_label(portrait, self._namer), self.mode
+            )
+            return self.with_comms(region, replace(region.pdw, label=label))[0]
+        return plain_pulse(region) if self.mode != "always" else None
+
+    @property
+    def _namer(self) -> Namer:
+        return Namer(lambda part: self._named([part])[0], self.card.image)
 
     def _named(self, regions: Sequence[Region]) -> list[Named]:
         opinions = self.runtime.propose([r.image for r in regions if r.image is not None])
@@ -69,8 +86,7 @@ class Classifier:
         ]
 
     def _separated(self, region: Region, whole: Named) -> list[Pdw]:
-        namer = Namer(lambda part: self._named([part])[0], self.card.image)
-        signals = signals_in(region, whole, namer) if region.is_from_stream else [whole.pdw]
+        signals = signals_in(region, whole, self._namer) if region.is_from_stream else [whole.pdw]
         return [each for signal in signals for each in self.with_comms(region, signal)]
 
     def with_comms(self, region: Region, signal: Pdw) -> list[Pdw]:
@@ -94,6 +110,7 @@ class Classifier:
         """Fit waveforms to the region: PRN's class and its twins, or all that ARN leaves open."""
         baseband, arn_ran = baseband_of(region), arn_scores is not None
         verdict = weigh(baseband, self.shares(opinion, arn_scores), not arn_ran, self._untrained)
+        verdict = or_rare(baseband, verdict)
         fit = verdict.fit and placed_in_input(verdict.fit, region.pdw)
         return Named(labelled(region.pdw, baseband, verdict, arn_ran), fit, verdict.explained)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from ..continuous.steady import Kind
 from ..dsp import Floats, Samples, softmax
 from ..families.cw import CW
 from ..families.registry import registry
@@ -15,6 +16,7 @@ from ..networks.model_file import ModelPath, read_scf_card
 from ..networks.runtime import open_scf_runtime
 from ..pdw import UNKNOWN, Label, Pdw
 from ..symbols.excerpt import Excerpt, excerpt_of
+from .portraits import PortraitLabels
 
 _NETWORK_WEIGHT = 0.3  # it sees the same symbols as the likelihood test
 _MODEL_ERROR = 1 / 4000  # a symbol: no real burst follows its constellation's density exactly
@@ -52,6 +54,7 @@ class CommsClassifier:
 
     def __init__(self, model: ModelPath = None, device: str = "cpu") -> None:
         self.card = read_scf_card(model)
+        self._portraits = PortraitLabels()
         self.network = open_scf_runtime(model, device)
 
     def label(self, regions: Sequence[Region]) -> list[list[Pdw]]:
@@ -60,6 +63,19 @@ class CommsClassifier:
 
     def signals_in(self, region: Region) -> list[Pdw]:
         """The same for one region."""
+        pdw, portrait = region.pdw, region.portrait
+        if portrait is None:
+            return self._named(region)
+        if portrait.kind != Kind.EXCERPT:
+            return [pdw]
+        samples, noise, step, _ = portrait
+        own = replace(pdw, length=len(samples) * step, decimation=step, noise_density=noise * step)
+        label = self._portraits.of(
+            portrait, lambda: self._named(Region(own, samples))[0].label, pdw.modulation
+        )
+        return [replace(pdw, label=label)]
+
+    def _named(self, region: Region) -> list[Pdw]:
         pdw, step = region.pdw, region.pdw.decimation
         samples = region.samples[pdw.lead_in :][: round(pdw.length / step) or None]
         is_open = _is_open(pdw.label)

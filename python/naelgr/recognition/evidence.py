@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from ..families.cw import CW
 from ..families.registry import registry
+from ..families.triangular import Triangular
 from ..families.waveform import Fit
 from ..fitting.frame import Baseband, Frame
 from ..fitting.patterns import LinePatterns
-from ..fitting.period import LEAST_ENERGY, fold, tone_modulated_energy
+from ..fitting.period import LEAST_ENERGY, about_turn, fold, tone_modulated_energy
 from ..pdw import UNKNOWN
 
 # The networks' probability above which a label is fitted: if NAN distrusts them, if it trusts
@@ -112,15 +113,30 @@ def _coherence(frame: Frame) -> float:
 
 
 def _repeated(folded: Baseband, period: float, known: list[str], to_beat: float) -> Verdict | None:
-    """The networks saw many periods at once, so they have no say on one."""
-    frame = Frame(folded)
+    verdict = weigh_period(folded, known, to_beat)
+    if verdict.fit:
+        return verdict._replace(period=period)
+    return verdict if verdict.confidence else None
+
+
+def weigh_period(folded: Baseband, known: Sequence[str] = (), to_beat: float = 0.0) -> Verdict:
+    """Name two periods of a waveform that repeats. The networks have no say on those.
+
+    The verdict has no confidence at all if no label explains them, and no tone either.
+    """
+    frame, known = Frame(folded), known or list(registry().radar)
     fits = fit_labels(frame, [label for label in known if label != CW], thorough=True)
     # A carrier modulated by one tone repeats too, and is much like a triangular sweep.
     tone = tone_modulated_energy(frame) / max(frame.least_energy, 1e-9)
+    if turned := about_turn(folded):
+        one = Frame(turned)
+        more = fit_labels(one, Triangular.labels, thorough=True)
+        if _explained(more, one) > _explained(fits, frame):
+            frame, fits = one, more
     if _explained(fits, frame) < max(to_beat, tone + _OVER_A_TONE, _OF_A_PERIOD):
-        return Verdict(UNKNOWN, _TONE_CONFIDENCE) if tone > _IS_A_TONE else None
+        return Verdict(UNKNOWN, _TONE_CONFIDENCE * (tone > _IS_A_TONE))
     verdict = _decide(frame, fits, dict.fromkeys(known, 1 / len(known)))
-    return verdict._replace(period=period) if verdict.fit else None
+    return verdict if verdict.fit else Verdict(UNKNOWN, 0.0)
 
 
 def best_of_each(fits: list[Fit]) -> dict[str, Fit]:

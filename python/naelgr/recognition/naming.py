@@ -1,9 +1,10 @@
 """Name a region, or a part of some samples, as one signal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from ..dsp import Samples
 from ..families.registry import registry
@@ -52,14 +53,19 @@ class Namer(NamedTuple):
         """The strongest signal in a band."""
         return self.at(samples, locate(samples, None, band, least_noise=noise))
 
-    def at(self, samples: Samples, place: Place) -> Named:
+    def at(self, samples: Samples, place: Place, cut_short: bool = False) -> Named:
         """The signal in a place."""
-        return self.name(region_at(samples, place, Stream(), self.recipe))
+        region = region_at(samples, place, Stream(), self.recipe)
+        return self.name(region._replace(pdw=replace(region.pdw, cut_short=cut_short)))
 
-    def fits(self, samples: Samples, noise: float, start: int, end: int) -> list[Fit]:
+    def fits(
+        self, samples: Samples, noise: float, start: int, end: int, labels: Sequence[str] = ()
+    ) -> list[Fit]:
         """Each label's best waveform near these edges, whatever else is there, best first."""
         region = region_at(samples, Place(start, end, np.array([noise])), Stream(), self.recipe)
         frame = Frame(baseband_of(region), doubtful=True)
-        fits = best_of_each(fit_labels(frame, list(registry().radar), thorough=True)).values()
+        fits = best_of_each(
+            fit_labels(frame, labels or list(registry().radar), thorough=True)
+        ).values()
         ordered = sorted(fits, key=lambda fit: -fit.match.evidence)
         return [placed_in_input(fit, region.pdw) for fit in ordered]

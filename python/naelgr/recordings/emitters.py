@@ -48,6 +48,10 @@ def _timing(emitter: Fields) -> str:
         return joint.join(with_prefix(value, "s") for value in values)
 
     notes = []
+    if emitter.get("continuous"):
+        notes.append(
+            "continuous" + (f", period {times([emitter['period']])}" if emitter["period"] else "")
+        )
     if emitter.get("pri"):
         levels = times(emitter.get("pri_levels") or ())
         if emitter["pri_kind"] == "sliding":

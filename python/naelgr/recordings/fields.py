@@ -44,6 +44,7 @@ RECORD_FIELDS = (
     "droop_db",
     "peak_db",
     "clipped",
+    "continuous",
 )
 # What the imager measures, and the classifier may sharpen.
 MEASURED_FIELDS = RECORD_FIELDS[
@@ -52,7 +53,18 @@ MEASURED_FIELDS = RECORD_FIELDS[
 # In PDUs only.
 IMAGE, IMAGE_RECIPE, STREAM_ID, PIECE = "image", "image_recipe", "stream_id", "piece"
 IMAGE_EXTENT, CONTEXT, CONTEXT_PLACE = "image_extent", "context", "context_place"
-PDU_ONLY = (IMAGE, IMAGE_RECIPE, IMAGE_EXTENT, CONTEXT, CONTEXT_PLACE, STREAM_ID, PIECE)
+PORTRAIT, PORTRAIT_NOTES = "portrait", "portrait_notes"
+PDU_ONLY = (
+    IMAGE,
+    IMAGE_RECIPE,
+    IMAGE_EXTENT,
+    CONTEXT,
+    CONTEXT_PLACE,
+    STREAM_ID,
+    PIECE,
+    PORTRAIT,
+    PORTRAIT_NOTES,
+)
 
 _MAY_BE_NULL = ("toa", "rise_time", "fall_time", "droop_db", "peak_db")
 _MOST_DB = 1000  # far past any level that single precision holds
@@ -79,7 +91,7 @@ def to_fields(pdw: Pdw) -> Fields:
     if pdw.length:
         fields |= {"end_offset": pdw.end, "duration": pdw.duration, "cut_short": pdw.cut_short}
         fields |= {"snr_db": decibels(pdw.snr), "pwr_db": decibels(pdw.power)}
-        fields |= {"toa": pdw.toa, "clipped": pdw.clipped}
+        fields |= {"toa": pdw.toa, "clipped": pdw.clipped, "continuous": pdw.is_piece}
     if envelope := pdw.envelope:
         fields |= {
             "rise_time": envelope.rise / rate or None,
@@ -152,7 +164,7 @@ def from_fields(
         decimation=rate / cut_rate if sample_rate or "sample_rate" in fields else 0,
         lead_in=int(number("lead_in", 0)),
         cut_short=bool(fields.get("cut_short")),
-        is_piece=bool(fields.get(PIECE)),
+        is_piece=bool(fields.get("continuous") or fields.get(PIECE)),
         dropped=bool(fields.get("dropped")),
         burst_id=fields.get("burst_id"),
         signal_index=fields.get("signal_index"),

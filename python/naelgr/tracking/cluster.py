@@ -46,7 +46,7 @@ class Cluster:
         self.channels: list[Channel] = []
         self.trains: list[Train] = []
         self.first = self.last = first.time
-        self.count = self.pieces = 0
+        self.count = 0
         self.has_news = False
         self._ids, self._has_power = ids, first.has_power
         self._recent: list[tuple[float, ...]] = []  # rows of a table of pulses
@@ -60,7 +60,7 @@ class Cluster:
         self.centroid.add(pulse)
         channel.frequency.add(pulse.frequency, pulse.frequency_error, pulse.frequency_spread)
         channel.count += 1
-        self.count, self.pieces, self._adopted = self.count + 1, self.pieces + pulse.is_piece, 0
+        self.count, self._adopted = self.count + 1, 0
         averaged = self.count if self.count < _AVERAGED else _AVERAGED
         self._time_error += (pulse.time_error - self._time_error) / averaged
         if self._founders is not None:
@@ -125,7 +125,7 @@ class Cluster:
                 channel.cluster = self
             self.channels += other.channels
             self.centroid.absorb(other.centroid)
-            self.count, self.pieces = self.count + other.count, self.pieces + other.pieces
+            self.count += other.count
             self.first, self.last = min(self.first, other.first), max(self.last, other.last)
             self.trains += other.trains
             self._recent += other._recent
@@ -235,9 +235,7 @@ class Cluster:
         return owners
 
     def pattern_of(self, train: Train) -> PriPattern | None:
-        """Over all of its pulses that are remembered. Pieces of one long signal have none."""
-        if 2 * self.pieces > self.count:
-            return None
+        """Over all of its pulses that are remembered."""
         pattern = train.overall_pattern(self._recent_of(train), self._time_error)
         would_overlap = pattern and pattern.kind and pattern.interval < self.centroid.duration
         return None if would_overlap else pattern
@@ -254,11 +252,14 @@ class Cluster:
         if len(self.channels) > 1:  # its trains need not use the same
             measured |= train.measured(recent, _RESOLUTION * busiest.spread)
         timed = pattern if pattern and pattern.kind else None
+        pooled = self.centroid.pooled()
         return {
             "emitter_id": train.emitter_id,
             "pulses": train.pulses,
-            **self.centroid.pooled(),
+            **pooled,
             **measured,
+            "continuous": False,
+            "period": pooled["parameters"].get("period"),
             "pri": timed and timed.interval,
             "pri_kind": timed and timed.kind,
             "pri_levels": list(timed.levels) if timed else [],

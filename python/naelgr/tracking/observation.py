@@ -54,7 +54,6 @@ class Observation(Struct, frozen=True, gc=False):
     waveform: tuple[Any, ...]  # the label, and the parameters that tell one waveform from another
     surprise: float  # nats against its waveform having been misread
     has_power: bool
-    is_piece: bool
 
     def is_twin(self, other: "Observation") -> bool:
         """Whether they differ by little more than noise, as a steady transmitter's pulses do."""
@@ -118,7 +117,6 @@ def observe(pdw: Pdw, clock: Clock) -> Observation:
         waveform=(name, *_variant(parameters)) if parameters else (name,),
         surprise=_surprise(name, energy, confidence) if label else 0.0,
         has_power=bool(peak or pdw.power),
-        is_piece=pdw.is_piece,
     )
 
 

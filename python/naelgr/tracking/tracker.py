@@ -12,6 +12,7 @@ from ..pdw import Pdw
 from .agility import HopFinder
 from .centroid import OUTLIER
 from .cluster import SETTLED, Channel, Cluster
+from .continuous import ContinuousEmitters
 from .crowd import Crowd
 from .deinterleaving import deinterleave
 from .index import ChannelIndex
@@ -61,6 +62,7 @@ class Tracker:
 
     def _start_afresh(self) -> None:
         self._clock, self._hops = Clock(), HopFinder()
+        self._continuous = ContinuousEmitters(self._ids)
         self._clusters: dict[Cluster, None] = {}
         self._channels, self._settled = ChannelIndex(), ChannelIndex()
         self._published: dict[Train, Summary] = {}  # of those that are still active
@@ -68,6 +70,10 @@ class Tracker:
 
     def add(self, pdw: Pdw) -> int:
         """The `emitter_id` of a burst. A stray gets one of its own, which never has a summary."""
+        if pdw.is_piece:
+            time = self._clock.time_of(pdw)
+            self._now = time + pdw.duration
+            return self._continuous.add(pdw, time)
         pulse = observe(pdw, self._clock)
         self._now = pulse.time
         if abs(pulse.time - self._swept) > self.timeout / _SWEEPS:
@@ -110,6 +116,10 @@ class Tracker:
         self._report(trains, is_active=not final)
         for train in [each for each in self._published if not each.pulses]:  # merged into another
             self._news.append(self._published.pop(train) | {"active": False})
+        silent_before = math.inf if final else self._now - self.timeout
+        for each in self._continuous.news(self._clock.epoch, silent_before):
+            summary = {"source": self._source, **each}
+            self._news.append(summary | self.library.identify(summary))
         news, self._news = self._news, []
         if final:
             self._start_afresh()

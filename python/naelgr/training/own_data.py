@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..detection.tones import copy_finite
-from ..dsp import Samples, power
+from ..dsp import Samples, copy_finite, power
 from ..errors import InputError
 from ..families.registry import registry
 from ..imaging.window import UPPER_HALF, WHOLE_BAND

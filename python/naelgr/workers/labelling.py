@@ -143,6 +143,8 @@ class Labeller:
     def _submit(self, regions: list[Region]) -> "Future[Signals] | None":
         mode = self.classifier.mode if isinstance(self.classifier, Classifier) else None
         task = _Task(self._stages, self._version, mode)
+        # A piece is named by its portrait, and its own samples are many.
+        regions = [r._replace(samples=r.samples[:0]) if r.portrait else r for r in regions]
         try:
             return self.pool.submit(_label, task, regions) if self.pool else None
         except (RuntimeError, OSError) as error:

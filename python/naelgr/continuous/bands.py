@@ -1,0 +1,110 @@
+"""Find the bands that are occupied all the while, by something that is not noise."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import scipy.ndimage
+
+from ..dsp import Floats, Samples, running_sum
+from ..fourier import fast_size, fft, zoom
+from .steady import Kind, Portrait
+from .structure import has_structure
+
+_AVERAGED, _SMOOTHED = 32, 3  # bins of the long spectrum to one here, and those to a level
+_BASELINES = 0.5, 0.12  # quantiles of the levels, for a band that is mostly free and mostly taken
+_ABOVE = 2.0  # times the baseline
+_NOTCH = 0.25  # of the narrower run: a smaller gap is a notch in one signal
+_OUTSIDE = 0.005  # of its power, on each side of its band
+_BARE = 0.99  # of its power, near its strongest line
+_DRIFT, _WANDER, _MOST_REACH = 100.0, 6e-5, 0.002  # Hz/s of a spur; and in cycles a sample
+_SPARE, _LONGEST = 3.0, 1 << 17  # the rate that it is looked at, over its band; and the samples
+_FEWEST = 1024
+_MOST_BANDS = 24
+
+
+class Occupied(NamedTuple):
+    """A band, in cycles a sample."""
+
+    center: float
+    width: float
+    power: float
+    noise: float  # density
+    carrier: float | None  # its frequency, if it has one
+    portrait: Portrait | None  # nothing if it shows no structure
+
+    def overlaps(self, center: float, width: float) -> bool:
+        """Whether it shares any frequency with that band."""
+        return abs(self.center - center) < (self.width + width) / 2
+
+
+def occupied_bands(samples: Samples, spectrum: Floats, rate: float) -> list[Occupied]:
+    """Those that show structure beyond a bare carrier, the strongest first."""
+    coarse = spectrum.reshape(-1, _AVERAGED).mean(axis=1)
+    levels = scipy.ndimage.uniform_filter1d(coarse.astype(float), _SMOOTHED)
+    reach = min(max(_DRIFT * (1 + len(samples) / rate) / rate, _WANDER), _MOST_REACH)
+    transform, found = None, list[Occupied]()
+    for noise in np.quantile(levels[:: len(levels) // 2039 + 1], _BASELINES).tolist():
+        for low, high in _runs(levels, noise):
+            band = _measured(spectrum, low * _AVERAGED, high * _AVERAGED, noise, reach)
+            is_known = band and any(e.portrait and band.overlaps(*e[:2]) for e in found)
+            if band is None or is_known or any(_is_sidelobe(band, e, levels) for e in found):
+                continue
+            if transform is None:
+                transform = fft(samples, len(spectrum))
+            portrait = portrayed(transform, len(samples), band)
+            is_wanted = has_structure(portrait, band.width, band.power)
+            found.append(band._replace(portrait=portrait if is_wanted else None))
+    return sorted((each for each in found if each.portrait), key=lambda each: -each.power)
+
+
+def portrayed(transform: Samples, length: int, band: Occupied) -> Portrait:
+    """The band's last samples, from the FFT of `length`."""
+    size = len(transform)
+    count = min(fast_size(max(_SPARE * band.width * size, _FEWEST)), size)
+    kept = round(min(max(1.3 * band.width * size, 0.1 * count), count))
+    samples = zoom(transform, round(band.center * size), kept, count)[: length * count // size]
+    return Portrait(samples[-_LONGEST:], band.noise * count / size, size / count, Kind.EXCERPT)
+
+
+def _runs(levels: Floats, noise: float) -> Iterator[tuple[int, int]]:
+    """The strongest first."""
+    edges = np.flatnonzero(np.diff(levels > _ABOVE * noise, prepend=False, append=False))
+    runs: list[tuple[int, int]] = []
+    for low, high in edges.reshape(-1, 2).tolist():
+        while runs and low - runs[-1][1] <= max(_NOTCH * min(high - low, np.ptp(runs[-1])), 2):
+            low = runs.pop()[0]
+        runs.append((low, high))
+    sums = running_sum(levels)
+    yield from sorted(runs, key=lambda run: sums[run[0]] - sums[run[1]])[:_MOST_BANDS]
+
+
+def _measured(spectrum: Floats, low: int, high: int, noise: float, reach: float) -> Occupied | None:
+    size = len(spectrum)
+    excess = spectrum[low:high] - np.float32(noise)
+    peak, near = int(excess.argmax()), math.ceil(reach * size) + 2
+    total, line = float(excess.sum()), float(excess[max(peak - near, 0) : peak + near + 1].sum())
+    if total - line < (1 - _BARE) * total + 6 * noise * math.sqrt(high - low):
+        return None
+    carrier = (low + peak) / size - 0.5
+    has_carrier = line > total / 2 and high - low > 8 * near
+    if has_carrier:  # its band is that of its sidebands
+        excess = excess.copy()
+        excess[max(peak - near, 0) : peak + near + 1] = 0
+    sums = np.maximum.accumulate(running_sum(excess))
+    first, after = np.searchsorted(sums, np.array([_OUTSIDE, 1 - _OUTSIDE]) * sums[-1]).tolist()
+    if has_carrier:
+        first = min(first, 2 * peak - after)
+        after = 2 * peak - first
+    center, width = round(low + (first + after) / 2) / size - 0.5, max(after - first, 1) / size
+    return Occupied(center, width, total / size, noise, carrier if has_carrier else None, None)
+
+
+def _is_sidelobe(band: Occupied, host: Occupied, levels: Floats) -> bool:
+    """One that is far weaker, and has its like as far on the other side."""
+    here, there = (
+        levels[int((center + 0.5) % 1 * len(levels))]
+        for center in (band.center, 2 * host.center - band.center)
+    )
+    return band.power < 0.05 * host.power and here / _ABOVE < there < here * _ABOVE

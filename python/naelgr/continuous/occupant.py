@@ -1,0 +1,92 @@
+"""Follow a signal that does not repeat. It cannot be subtracted, so it is the noise in its band."""
+
+import math
+
+import numpy as np
+
+from ..dsp import Floats, Samples, shift
+from ..measurement.edges import cusum, max_subarray
+from ..measurement.spectrogram import Spectrogram, hann_taper
+from . import folding
+from .bands import Occupied
+from .spectrum import cell_powers, usual
+from .steady import BANDS, Steady
+
+_BINS_IN_BAND, _MOST_BINS, _VALUES = 8, 4096, 32  # of a frame; and that are judged together
+_STILL_ON = 3.0  # times the noise in its band, to which a strong one may fade
+_GAP = 2.0  # stretches without it, that end it
+_PEAK_FRAMES, _PEAK_QUANTILE, _HEADROOM = 8, 0.99, 1.3
+_ONE_BAND = BANDS / 1.5  # its density, if all its power is in one band of a Hann window's
+_FRAMES = Spectrogram(hann_taper(BANDS), BANDS, frames_a_row=_PEAK_FRAMES)
+_FLAT = np.ones(2, np.complex64)
+
+
+class Occupant(Steady):
+    """A link or a broadcast. Its carrier, if it has one, is subtracted."""
+
+    def __init__(self, band: Occupied) -> None:
+        self.center, self.width = band.center, band.width
+        self.renew(band)
+        bins = min(max(1 << math.ceil(math.log2(_BINS_IN_BAND / band.width)), 64), _MOST_BINS)
+        reach = math.ceil(band.width * bins / 2) + 1
+        self._bins = (round((band.center + 0.5) * bins) + np.arange(-reach, reach + 1)) % bins
+        frames = math.ceil(_VALUES / len(self._bins))
+        self._frames, self._stretch = (
+            Spectrogram(hann_taper(bins), bins, bins, frames),
+            bins * frames,
+        )
+        self._share = len(self._bins) / bins
+        self._remains = self._earlier = np.zeros(BANDS)
+
+    def renew(self, band: Occupied) -> None:
+        """From another look at it."""
+        assert band.portrait
+        moved = (band.center - self.center) * band.portrait.step
+        self.portrait = band.portrait._replace(samples=shift(band.portrait.samples, moved))
+        self.power, self.noise, self._carrier = band.power, band.noise, band.carrier
+        self.misses = 0  # looks in a row that have shown no structure
+
+    def follow(self, samples: Samples, offset: int) -> tuple[int, int]:
+        first, after = self._span_on(samples)
+        if self._carrier is not None and after > first:
+            centred = shift(samples[first:after], -self._carrier)
+            replica, sums = folding.cell_sums(centred, _FLAT, folding.Clock(0.0, 0.0))
+            left = usual(cell_powers(centred)) if len(sums) > 1 else self.noise
+            gains, _ = folding.smoothed_gains(sums, self.noise, left / 2, self.power)
+            folding.subtract(centred, replica, gains)
+            samples[first:after] = shift(centred, self._carrier)
+        return first, after
+
+    def learn(self, residual: Samples) -> None:
+        if count := len(residual) // (BANDS * _PEAK_FRAMES):
+            is_own = self.bands_near(self.width / 2 + 1.5 / BANDS)
+            peaks = np.zeros(BANDS)
+            peaks[is_own] = np.quantile(
+                _FRAMES.rows(residual, count)[:, is_own], _PEAK_QUANTILE, axis=0
+            )
+            peaks = np.minimum(_HEADROOM * peaks, _ONE_BAND * self.power + 2 * self.noise)
+            self._remains, self._earlier = np.maximum(peaks, self._earlier), peaks
+
+    @property
+    def remains(self) -> Floats:
+        return self._remains
+
+    def _span_on(self, samples: Samples) -> tuple[int, int]:
+        count, noise = len(samples) // self._stretch, self.noise * self._share
+        if not count:
+            return 0, len(samples)
+        rows = self._frames.rows(samples, count)
+        powers = rows[:, self._bins].mean(axis=1) * self._share
+        threshold = noise * min(math.sqrt(1 + self.power / noise), _STILL_ON)
+        # Each stretch is for or against, so that a burst in its band cannot outvote a gap.
+        votes = np.where(powers > 0, np.clip(np.log(powers / threshold + 1e-30) * 3, -1, 1), 1e-3)
+        first = 0 if self.has_begun else max_subarray(votes, 0.0)[0]
+        first *= bool(votes[:first].sum() < -_GAP)
+        after = first + cusum(votes[first:], 0.0, 0, 2 * _GAP)[1]
+        after = count if votes[after:].sum() > -_GAP and count - after < 4 * _GAP else after
+        if after <= first:
+            return 0, 0
+        self.power = max(float(np.median(powers[first:after])) - noise, 0.1 * noise)
+        # A stretch that it only reaches into is its own too.
+        end = len(samples) if after == count else min((after + 1) * self._stretch, len(samples))
+        return max(first - 1, 0) * self._stretch, end

@@ -1,0 +1,232 @@
+"""Follow a signal that repeats, and subtract it: one template, with a gain that wanders."""
+
+import math
+
+import numpy as np
+import scipy.ndimage
+
+from ..dsp import Floats, Samples, power, shift
+from ..measurement.edges import max_subarray
+from ..measurement.excess import excess_evidence
+from . import folding
+from .acquiring import Acquired
+from .folding import MATCH, NORM, SLOPE_MATCH, SLOPE_NORM, SLOPE_OVERLAP, Clock
+from .spectrum import CELL, cell_powers, usual
+from .steady import BANDS, Kind, Steady
+
+_A_CARRIER = 0.5  # of the power in one line: the rest is only its modulation
+_NO_GAP, _GAPLESS = 0.97, 0.7  # duty cycles: with none at all, and with too little for pulses
+_FOUND_SINGLY = 55.0  # nats in one pulse, with which the spectrogram misses none
+_WHOLE_BAND, _FADING_IN = 0.75, 0.03  # of the band and of its length, for a sweep's pass
+_TIMING_SPAN = 1 << 14  # samples that give one estimate of the timing
+_LOOP_GAIN = 0.6
+_TURN_CELLS = 64  # over which the carrier's error is measured
+# Noise densities: what a stretch holds of it, the most that counts, and the least that shows it.
+_A_STRETCH, _MOST_COUNTED, _IS_THERE = 40.0, 16.0, 5.0
+_SHORTEST_STRETCH = 32  # cells
+_UNEXPLAINED, _NOISE_RISE = 0.3, 2.5  # of its power and of the noise: more left is another waveform
+_REMNANT = 5e-3  # of its power, as a density: what phase noise leaves where it is at the moment
+_MARGIN = 8.0  # times the typical error at a phase
+_LEAST_ENERGY = 100.0  # noise densities in its mean period
+_ITS_TRACE = 1.0, 0.03  # of its power, that subtracting it may leave in its band and elsewhere
+_SAME_CLOCK = 3e-5
+_SPILL = 3.0  # times the aliases' mean density, which they reach in places
+_AMPLE = 5000.0  # noise densities: more would not change its label
+_SETTLED, _RELEARNING = 4, 4  # pieces, after which it learns from only one in so many
+
+
+class Repeater(Steady):
+    """A continuous-wave radar, a sweep wider than the band, or a train of faint pulses."""
+
+    def __init__(self, acquired: Acquired, samples: Samples, offset: int) -> None:
+        """From the samples that it was acquired in, which start at `offset`."""
+        self._template, period, self.center, self.width = acquired
+        self._carrier, self._offset, self._clock = self.center, offset, Clock(0.0, 1 / period)
+        self._level, self._pieces, self._portrayed = 1.0, 0, 0.0
+        self._seen = offset + len(samples) - CELL
+        self._margins: Floats = np.zeros(1)
+        self._usual = self._floor = usual(cell_powers(samples))
+        self._followed: tuple[slice, Clock, float, Samples] | None = None
+        self.shortest_piece = math.ceil(3 * period)
+        self._describe(afresh=True)
+
+    @property
+    def period(self) -> float:
+        """In samples."""
+        return 1 / self._clock.rate
+
+    @property
+    def is_wanted(self) -> bool:
+        """Whether it is neither a carrier nor a train of pulses that get records of their own."""
+        template = self._template
+        lines = power(template.trusted)
+        if lines.max() > _A_CARRIER * lines.sum() or template.energy < _LEAST_ENERGY:
+            return False
+        if self.portrait.kind != Kind.PULSE:
+            return True
+        cells = max(self._duty * self.period * self.width, 1.0)
+        return excess_evidence(cells + self.power * self.period / self.noise, cells) < _FOUND_SINGLY
+
+    @property
+    def power_when_on(self) -> float:
+        return self.power / self._duty
+
+    def is_trace_of(self, other: "Repeater") -> bool:
+        """Whether it may be no more than what subtracting the other has left."""
+        ratio = max(self.period / other.period, other.period / self.period)
+        is_apart = not other.overlaps(self.center, self.width)
+        is_weak = self.power < _ITS_TRACE[is_apart] * other.power
+        return is_weak and abs(ratio / round(ratio) - 1) < _SAME_CLOCK
+
+    def follow(self, samples: Samples, offset: int) -> tuple[int, int]:
+        turn, rate = self._clock
+        self._clock = clock = Clock(turn + (offset - self._offset) * rate, rate)
+        self._offset, self._followed, carrier = offset, None, self._carrier
+        centred = shift(samples, -carrier)
+        replica, sums = folding.cell_sums(centred, self._template.table, clock)
+        first, after = self._cells_on(sums)
+        if after == first:
+            return 0, 0
+        sums, span = sums[first:after], slice(first * CELL, min(after * CELL, len(samples)))
+        gains, weights = folding.smoothed_gains(sums, self.noise, self._usual, self._level)
+        folding.subtract(centred[span], replica[span], gains)
+        left = usual(cell_powers(centred[span])) if len(gains) > 1 else self._usual
+        level = float(np.average(power(gains), weights=sums[:, NORM].real + 1e-300))
+        if left > _UNEXPLAINED * level * self._template.power + _NOISE_RISE * self._usual:
+            return 0, 0
+        self._usual, self._level, self.power = left, level, level * self._template.power
+        at_span = Clock(clock.turn + span.start * rate, rate)
+        if self._margins.any():
+            margins = self._margins * math.sqrt(level)
+            folding.shrink(centred[span], at_span, margins, self._floor)
+        samples[span] = shift(centred[span], carrier, 2 * math.pi * (carrier * span.start % 1))
+        for edge in (span.start, span.stop):  # known only to a cell
+            if 0 < edge < len(samples):
+                samples[max(edge - 2 * CELL, 0) : edge + 2 * CELL] = 0
+        self._followed = span, at_span, carrier, gains
+        self._steer(sums, weights, gains, span.start)
+        return span.start, span.stop
+
+    def learn(self, residual: Samples) -> None:
+        is_new = self._offset >= self._seen  # samples that were folded twice would pass for proof
+        self._pieces += is_new
+        if self._pieces <= _SETTLED or not self._pieces % _RELEARNING:
+            self._learn(residual, folds=is_new, margins=True)
+
+    def relearn(self, residual: Samples) -> None:
+        """Start again from what it has left of the samples that it was acquired in."""
+        self._learn(residual, folds=True, margins=False)
+
+    def _learn(self, residual: Samples, folds: bool, margins: bool) -> None:
+        if not self._followed:
+            return
+        (span, clock, carrier, gains), template = self._followed, self._template
+        if (span.stop - span.start) * clock.rate < 2:
+            return
+        centred = shift(residual[span], -carrier, -2 * math.pi * (carrier * span.start % 1))
+        levels, self._floor = folding.raised_levels(centred, clock, len(template.orders))
+        if margins:
+            # What is left at some phases is from edges too sharp for the rate. Margins add up.
+            more = scipy.ndimage.maximum_filter1d(levels - self._floor, 3, mode="wrap")
+            more = self._margins + _MARGIN * np.sqrt(more / self._level)
+            self._margins = np.minimum(more, 2 * math.sqrt(template.peak))
+        if folds:
+            halves = template.empty_tables(2)
+            folding.fold(centred, gains, clock, levels, halves)
+            template.add(template.harmonics(halves), self._level * len(centred), not margins)
+            self._describe(afresh=not margins)
+
+    def polish(self, samples: Samples, offset: int) -> None:
+        """As `follow`, over samples that it has seen, with a template that was rougher then."""
+        self._margins = np.zeros(1)
+        self.follow(samples, offset)
+
+    @property
+    def remains(self) -> Floats:
+        spill = _SPILL * self._level * self._template.spill * (self.width < _WHOLE_BAND)
+        return self.bands_near(self.width / 2 + 2 / BANDS) * _REMNANT * self.power + spill
+
+    def accounts_for(self, center: float, width: float, power: float) -> bool:
+        if self.overlaps(center, width) and power < _UNEXPLAINED * self.power:
+            return True
+        return bool(power < _SPILL * width * self.remains.min())
+
+    def _describe(self, afresh: bool) -> None:
+        """The portrait, and so the label, changes only while it is faint and fast improving."""
+        template = self._template
+        self.noise, self.power = template.noise, self._level * template.power
+        if afresh or (self._portrayed < _AMPLE and template.energy > 3 * self._portrayed):
+            self._portrayed = template.energy
+            self._duty = template.duty if template.duty < _NO_GAP else 1.0
+            kind = Kind.PERIOD if self._duty > _GAPLESS else Kind.PULSE
+            kind = Kind.PASSES if self._duty < 1 and self._is_a_pass() else kind
+            step = self.period / len(template.orders)
+            self.portrait = template.portrait()._replace(step=step, kind=kind)
+
+    def _cells_on(self, sums: Samples) -> tuple[int, int]:
+        """In stretches that each show it, and then to the cell."""
+        needed = _A_STRETCH * self.noise / self.power
+        length = max(
+            _SHORTEST_STRETCH, math.ceil(max(needed, self.period * (self._duty < 1)) / CELL)
+        )
+        starts = np.arange(0, max(len(sums) - length, 0) + 1, length)
+        matches, norms = (np.add.reduceat(sums[:, each], starts) for each in (MATCH, NORM))
+        shown = abs(matches) ** 2 / (norms.real * self.noise + 1e-300)
+        if len(starts) == 1 or shown.max() < _IS_THERE:
+            return 0, len(sums) * bool(len(sums) < length or shown[0] > _IS_THERE)
+        shown = np.where(norms.real > 0, np.minimum(shown, _MOST_COUNTED), _IS_THERE + 1e-3)
+        early, late = max_subarray(shown, _IS_THERE)
+        inner = np.clip(
+            np.arange(len(sums)) // length, min(early + 1, late - 1), max(late - 2, early)
+        )
+        gains = (matches / (norms.real + 1e-300))[inner]
+        nats = 2 * (sums[:, MATCH] * gains.conj()).real - abs(gains) ** 2 * sums[:, NORM].real
+        nats /= self.noise
+        first, after = 0, len(sums)
+        if early or _is_off_at_first(nats[:length]):
+            low = max(early - 1, 0) * length
+            first = low + int(np.cumsum(nats[low : (early + 1) * length]).argmin())
+        if late < len(starts) or _is_off_at_first(nats[starts[-1] :][::-1]):
+            low = (late - 1) * length
+            after = low + 1 + int(np.cumsum(nats[low : (late + 2) * length]).argmax())
+        return first, max(after, first)
+
+    def _steer(self, sums: Samples, weights: Floats, gains: Samples, start: int) -> None:
+        """Correct the timing, the period and the carrier.
+
+        Timing is measured over whole periods: within one, a late sweep is only a turned one.
+        """
+        length = math.ceil(max(self.period, _TIMING_SPAN if len(sums) > 4096 else 0, CELL) / CELL)
+        count = len(sums) // length
+        if count < 2:
+            return
+        parts = np.einsum(
+            "ijk,ij->ki",
+            sums[: count * length].reshape(count, length, -1),
+            weights[: count * length].reshape(count, length),
+        )
+        norms = parts[NORM].real + 1e-300
+        gain, overlap = parts[MATCH] / norms, parts[SLOPE_OVERLAP]
+        pulls = ((parts[SLOPE_MATCH] - overlap * gain) * gain.conj()).real
+        sureness = abs(gain) ** 2 * (parts[SLOPE_NORM].real - abs(overlap) ** 2 / norms) + 1e-300
+        times = start + (np.arange(count) + 0.5) * length * CELL
+        middle = sureness @ times / sureness.sum()
+        late = pulls.sum() / sureness.sum()
+        drift = pulls @ (times - middle) / (sureness @ (times - middle) ** 2 + 1e-300)
+        drift *= _LOOP_GAIN if self._pieces else 1.0
+        self._clock = Clock(self._clock.turn + late - drift * middle, self._clock.rate + drift)
+        lag = min(_TURN_CELLS, len(gains) // 2)
+        turning = np.angle(np.vdot(gains[:-lag], gains[lag:])) / (2 * math.pi * lag * CELL)
+        self._carrier += _LOOP_GAIN * float(turning)
+
+    def _is_a_pass(self) -> bool:
+        """Whether it fills the band, and fades in and out as a sweep does through a filter."""
+        if self.width < _WHOLE_BAND:
+            return False
+        powers = np.sort(power(self._template.table))
+        faint, strong = np.searchsorted(powers, np.array([0.05, 0.6]) * powers[-1])
+        return bool(strong - faint > _FADING_IN * (len(powers) - faint))
+
+
+def _is_off_at_first(nats: Floats) -> bool:
+    return bool(np.cumsum(nats).min() < -_A_STRETCH)

@@ -1,0 +1,43 @@
+"""Binary phase codes other than Barker's, such as m-sequences."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from scipy.signal import max_len_seq
+
+from ..chance import pick
+from ..fitting.frame import Frame
+from ..fitting.patterns import LinePatterns
+from ..fitting.signs import fit_signs
+from .chips import ChipCode
+from .waveform import Fit, paper_length
+
+
+class BinaryCode(ChipCode):
+    """Any chips of two opposite phases. It shares its label with the keyed signal."""
+
+    labels = ("BPSK",)
+    is_rare = True
+
+    @classmethod
+    def draw(cls, label: str, rng: Generator, longest: int) -> "BinaryCode":
+        return cls.draw_usual(label, rng).at_any_length(rng, longest, 0.25)
+
+    @classmethod
+    def draw_usual(cls, label: str, rng: Generator) -> "BinaryCode":
+        chips = max_len_seq(pick(rng, (5, 6, 7)))[0]
+        return cls(label, paper_length(rng), np.pi * chips.astype(float))
+
+    @classmethod
+    def fit(cls, label: str, frame: Frame, lines: LinePatterns) -> Fit | None:
+        if found := fit_signs(frame):
+            signs, match = found
+            return Fit(cls(label, match.length, np.pi * (signs < 0)), match)
+        return None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """A demodulator takes its chips for symbols."""
+        signs = np.where(self.code == self.code[0], 1, -1).tolist()
+        return super().parameters | {"symbol_rate": self.chip_rate / self.length, "code": signs}

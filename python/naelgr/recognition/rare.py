@@ -1,0 +1,36 @@
+"""Try the families that the networks do not know, where a verdict leaves room for them."""
+
+from ..families.lfm import Lfm
+from ..families.registry import registry
+from ..families.stepped import Stepped
+from ..fitting.frame import Baseband, Frame
+from ..fitting.patterns import LinePatterns
+from .evidence import Verdict
+
+_LEAST_ENERGY = 400.0  # noise densities: they have too much freedom to be proved by less
+_SETTLED = 0.85  # of the energy: a usual label that explains so much stands, unless it is a sweep
+_MOST_OF_IT = 0.8  # that a rare one must explain
+_OVER_A_SWEEP, _OVER_OTHERS = 0.015, 0.1  # and by how much more than the usual one
+_CONFIDENCE = 0.99
+
+
+def or_rare(baseband: Baseband, verdict: Verdict) -> Verdict:
+    """The verdict, or a better one."""
+    fit = verdict.fit
+    is_sweep = fit is not None and isinstance(fit.waveform, Lfm)
+    is_settled = verdict.explained > _SETTLED
+    if baseband.energy < _LEAST_ENERGY or verdict.period or (is_settled and not is_sweep):
+        return verdict
+    frame = Frame(baseband)
+    if fit and isinstance(fit.waveform, Lfm) and is_settled:
+        stretch = frame.length * frame.prior.input_samples / fit.match.length
+        fits, margin = [Stepped.along(frame, fit.waveform.sweep * stretch**2)], _OVER_A_SWEEP
+    else:
+        lines, rare = LinePatterns(frame), registry().rare
+        fits, margin = [each.fit(label, frame, lines) for label, each in rare.items()], _OVER_OTHERS
+    best = max(filter(None, fits), key=lambda each: each.match.energy, default=None)
+    to_beat = fit.match.energy + margin * frame.energy if fit else 0.0
+    if best is None or best.match.energy < max(to_beat, _MOST_OF_IT * frame.energy):
+        return verdict
+    explained = best.match.energy / frame.energy
+    return Verdict(best.waveform.label, _CONFIDENCE, best, frame.energy, explained=explained)
