@@ -20,6 +20,8 @@ _OUTSIDE = 0.005  # of its power, on each side of its band
 _BARE = 0.99  # of its power, near its strongest line
 _DRIFT, _WANDER, _MOST_REACH = 100.0, 6e-5, 0.002  # Hz/s of a spur; and in cycles a sample
 _SPARE, _LONGEST = 3.0, 1 << 17  # the rate that it is looked at, over its band; and the samples
+_DRIFTED = 0.07  # of its width, from the first quarter of a portrait to the last
+_DRIFTING_BAND = 1 / 64
 _FEWEST = 1024
 _MOST_BANDS = 24
 
@@ -33,6 +35,7 @@ class Occupied(NamedTuple):
     noise: float  # density
     carrier: float | None  # its frequency, if it has one
     portrait: Portrait | None  # nothing if it shows no structure
+    drifts: bool = False  # its width is then the band that it is expected to stay in
 
     def overlaps(self, center: float, width: float) -> bool:
         """Whether it shares any frequency with that band."""
@@ -49,12 +52,15 @@ def occupied_bands(samples: Samples, spectrum: Floats, rate: float) -> list[Occu
         for low, high in _runs(levels, noise):
             band = _measured(spectrum, low * _AVERAGED, high * _AVERAGED, noise, reach)
             is_known = band and any(e.portrait and band.overlaps(*e[:2]) for e in found)
-            if band is None or is_known or any(_is_sidelobe(band, e, levels) for e in found):
+            if band is None or is_known or any(_is_side_effect(band, e, levels) for e in found):
                 continue
             if transform is None:
                 transform = fft(samples, len(spectrum))
             portrait = portrayed(transform, len(samples), band)
             is_wanted = has_structure(portrait, band.width, band.power)
+            if is_wanted and _drifts(portrait, band.width):
+                is_wanted = band.width < _DRIFTING_BAND / 2
+                band = band._replace(width=_DRIFTING_BAND, drifts=True)
             found.append(band._replace(portrait=portrait if is_wanted else None))
     return sorted((each for each in found if each.portrait), key=lambda each: -each.power)
 
@@ -66,6 +72,11 @@ def portrayed(transform: Samples, length: int, band: Occupied) -> Portrait:
     kept = round(min(max(1.3 * band.width * size, 0.1 * count), count))
     samples = zoom(transform, round(band.center * size), kept, count)[: length * count // size]
     return Portrait(samples[-_LONGEST:], band.noise * count / size, size / count, Kind.EXCERPT)
+
+
+def _drifts(portrait: Portrait, width: float) -> bool:
+    early, *_, late = (np.vdot(part[:-1], part[1:]) for part in np.array_split(portrait.samples, 4))
+    return bool(abs(np.angle(late / early)) / (2 * np.pi) > _DRIFTED * width * portrait.step)
 
 
 def _runs(levels: Floats, noise: float) -> Iterator[tuple[int, int]]:
@@ -101,10 +112,11 @@ def _measured(spectrum: Floats, low: int, high: int, noise: float, reach: float)
     return Occupied(center, width, total / size, noise, carrier if has_carrier else None, None)
 
 
-def _is_sidelobe(band: Occupied, host: Occupied, levels: Floats) -> bool:
-    """One that is far weaker, and has its like as far on the other side."""
+def _is_side_effect(band: Occupied, host: Occupied, levels: Floats) -> bool:
+    """One far weaker that is its IQ image, or a sidelobe, with its like on the other side."""
     here, there = (
         levels[int((center + 0.5) % 1 * len(levels))]
         for center in (band.center, 2 * host.center - band.center)
     )
-    return band.power < 0.05 * host.power and here / _ABOVE < there < here * _ABOVE
+    is_image = abs(band.center + host.center) < host.width / 4
+    return band.power < 0.05 * host.power and (is_image or here / _ABOVE < there < here * _ABOVE)

@@ -14,7 +14,7 @@ MATCH, SLOPE_MATCH, SLOPE_OVERLAP, NORM, SLOPE_NORM, ENERGY = range(6)
 
 _OUTLIER = np.float32(8)  # times the level at its phase: such a sample is some other signal's
 _CLEARLY = 6.0  # nepers over the root of the periods, which is nearly five deviations
-_PHASE_NOISE = 8e-6  # rad² a sample, which errs on the side of a poor oscillator
+PHASE_NOISE = 8e-6  # rad² a sample, which errs on the side of a poor oscillator
 _LOG_BIAS = 0.83 + 0.057  # bits by which the mean of a float's bits understates noise's power
 
 
@@ -68,7 +68,7 @@ def smoothed_gains(
     `noise` is the density in its band, `usual` the power that it leaves, and `level` its last
     squared gain. A cell that holds more than that is some other signal's, and is coasted through.
     """
-    count, wander = len(sums), _PHASE_NOISE * CELL * level
+    count, wander = len(sums), PHASE_NOISE * CELL * level
     gains, weights = np.zeros(count, np.complex128), np.empty(count)
     ahead, sureness = np.empty(count, np.complex128), np.empty(count)
     for round_ in range(3):
@@ -129,6 +129,18 @@ def _levels_by_phase(samples: Samples, clock: Clock, size: int) -> Floats:
 
 
 @compiled_unlocked
+def clicks(samples: Samples, clock: Clock, size: int, noise: float) -> Floats:
+    """At each phase where samples stand out far more often than elsewhere, their typical size."""
+    counts, logs = np.zeros(size), np.zeros(size)
+    for n in np.flatnonzero(power(samples) > _OUTLIER * noise):
+        place = int((clock.turn + n * clock.rate) % 1 * size)
+        counts[place] += 1
+        logs[place] += np.log(abs(samples[n]))
+    by_chance = counts.mean() + 6 * np.sqrt(counts.mean()) + 3
+    return np.where(counts > by_chance, np.exp(logs / np.maximum(counts, 1)), 0.0)
+
+
+@compiled_unlocked
 def fold(samples: Samples, gains: Samples, clock: Clock, levels: Floats, out: Samples) -> None:
     """Add the samples over their gains into the rows of `out` in turn, a period to a row."""
     rows, size = out.shape[0], out.shape[1] - 1
@@ -148,15 +160,17 @@ def fold(samples: Samples, gains: Samples, clock: Clock, levels: Floats, out: Sa
 
 
 @compiled_unlocked
-def shrink(samples: Samples, clock: Clock, margins: Floats, noise: float) -> None:
-    """Bring down to the noise what lies within the margin of error at its phase of the period."""
-    place, step = clock.turn % 1 * margins.size, clock.rate * margins.size
+def declick(samples: Samples, clock: Clock, margins: Floats, noise: float) -> None:
+    """Bring down to those about it a sample that stands out by no more than its phase's margin."""
+    place, step, powers = clock.turn % 1 * margins.size, clock.rate * margins.size, power(samples)
     for n in range(samples.size):
         place -= margins.size * (place >= margins.size)
         margin = margins[np.uint32(place)]
-        if margin:
-            squared = samples[n].real ** 2 + samples[n].imag ** 2
-            if squared > 2 * noise:
-                kept = max(1 - (margin * margin / squared) ** 2, 2 * noise / squared)
-                samples[n] *= np.float32(np.sqrt(kept))
+        if margin and powers[n] > 2 * noise:
+            about = np.inf
+            for apart in (-5, -2, 2, 5):
+                about = min(about, powers[min(max(n + apart, 0), samples.size - 1)])
+            about = 2 * (about if about > _OUTLIER * noise else noise)
+            if about < powers[n] < (margin + np.sqrt(about)) ** 2:
+                samples[n] *= np.float32(np.sqrt(about / powers[n]))
         place += step

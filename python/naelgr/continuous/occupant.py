@@ -41,8 +41,7 @@ class Occupant(Steady):
     def renew(self, band: Occupied) -> None:
         """From another look at it."""
         assert band.portrait
-        moved = (band.center - self.center) * band.portrait.step
-        self.portrait = band.portrait._replace(samples=shift(band.portrait.samples, moved))
+        self.portrait = band.portrait
         self.power, self.noise, self._carrier = band.power, band.noise, band.carrier
         self.misses = 0  # looks in a row that have shown no structure
 

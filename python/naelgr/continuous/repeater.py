@@ -18,19 +18,21 @@ _A_CARRIER = 0.5  # of the power in one line: the rest is only its modulation
 _NO_GAP, _GAPLESS = 0.97, 0.7  # duty cycles: with none at all, and with too little for pulses
 _FOUND_SINGLY = 55.0  # nats in one pulse, with which the spectrogram misses none
 _WHOLE_BAND, _FADING_IN = 0.75, 0.03  # of the band and of its length, for a sweep's pass
-_TIMING_SPAN = 1 << 14  # samples that give one estimate of the timing
+_COHERENCE = 10.0  # times the memory of its gain's filter, in a stretch that shows its timing
 _LOOP_GAIN = 0.6
 _TURN_CELLS = 64  # over which the carrier's error is measured
 # Noise densities: what a stretch holds of it, the most that counts, and the least that shows it.
 _A_STRETCH, _MOST_COUNTED, _IS_THERE = 40.0, 16.0, 5.0
+_TEMPLATE_NOISE = 0.3  # of a period's evidence
 _SHORTEST_STRETCH = 32  # cells
 _UNEXPLAINED, _NOISE_RISE = 0.3, 2.5  # of its power and of the noise: more left is another waveform
 _REMNANT = 5e-3  # of its power, as a density: what phase noise leaves where it is at the moment
-_MARGIN = 8.0  # times the typical error at a phase
+_MARGIN = 4.0  # times the typical click at a phase
 _LEAST_ENERGY = 100.0  # noise densities in its mean period
 _ITS_TRACE = 1.0, 0.03  # of its power, that subtracting it may leave in its band and elsewhere
 _SAME_CLOCK = 3e-5
 _SPILL = 3.0  # times the aliases' mean density, which they reach in places
+_AT_THE_EDGE = 0.44  # cycles a sample, beyond which a signal's own band is there
 _AMPLE = 5000.0  # noise densities: more would not change its label
 _SETTLED, _RELEARNING = 4, 4  # pieces, after which it learns from only one in so many
 
@@ -43,7 +45,7 @@ class Repeater(Steady):
         self._template, period, self.center, self.width = acquired
         self._carrier, self._offset, self._clock = self.center, offset, Clock(0.0, 1 / period)
         self._level, self._pieces, self._portrayed = 1.0, 0, 0.0
-        self._seen = offset + len(samples) - CELL
+        self._length, self._seen = len(samples), offset + len(samples) - CELL
         self._margins: Floats = np.zeros(1)
         self._usual = self._floor = usual(cell_powers(samples))
         self._followed: tuple[slice, Clock, float, Samples] | None = None
@@ -76,7 +78,9 @@ class Repeater(Steady):
         ratio = max(self.period / other.period, other.period / self.period)
         is_apart = not other.overlaps(self.center, self.width)
         is_weak = self.power < _ITS_TRACE[is_apart] * other.power
-        return is_weak and abs(ratio / round(ratio) - 1) < _SAME_CLOCK
+        return is_weak and abs(ratio / round(ratio) - 1) < _SAME_CLOCK + 1 / (
+            self.width * self._length
+        )
 
     def follow(self, samples: Samples, offset: int) -> tuple[int, int]:
         turn, rate = self._clock
@@ -92,13 +96,11 @@ class Repeater(Steady):
         folding.subtract(centred[span], replica[span], gains)
         left = usual(cell_powers(centred[span])) if len(gains) > 1 else self._usual
         level = float(np.average(power(gains), weights=sums[:, NORM].real + 1e-300))
-        if left > _UNEXPLAINED * level * self._template.power + _NOISE_RISE * self._usual:
+        has_risen = left > _UNEXPLAINED * self.power + _NOISE_RISE * self._usual
+        if has_risen and level < self._level / 2:
             return 0, 0
         self._usual, self._level, self.power = left, level, level * self._template.power
         at_span = Clock(clock.turn + span.start * rate, rate)
-        if self._margins.any():
-            margins = self._margins * math.sqrt(level)
-            folding.shrink(centred[span], at_span, margins, self._floor)
         samples[span] = shift(centred[span], carrier, 2 * math.pi * (carrier * span.start % 1))
         for edge in (span.start, span.stop):  # known only to a cell
             if 0 < edge < len(samples):
@@ -106,6 +108,12 @@ class Repeater(Steady):
         self._followed = span, at_span, carrier, gains
         self._steer(sums, weights, gains, span.start)
         return span.start, span.stop
+
+    def tidy(self, residual: Samples) -> None:
+        if self._followed and self._margins.any():
+            span, clock, *_ = self._followed
+            margins = self._margins * math.sqrt(self._level)
+            folding.declick(residual[span], clock, margins, self._floor)
 
     def learn(self, residual: Samples) -> None:
         is_new = self._offset >= self._seen  # samples that were folded twice would pass for proof
@@ -126,9 +134,10 @@ class Repeater(Steady):
         centred = shift(residual[span], -carrier, -2 * math.pi * (carrier * span.start % 1))
         levels, self._floor = folding.raised_levels(centred, clock, len(template.orders))
         if margins:
-            # What is left at some phases is from edges too sharp for the rate. Margins add up.
-            more = scipy.ndimage.maximum_filter1d(levels - self._floor, 3, mode="wrap")
-            more = self._margins + _MARGIN * np.sqrt(more / self._level)
+            # What is left at some phases is from edges too sharp for the rate.
+            clicks = folding.clicks(centred, clock, len(levels), self._floor)
+            clicks = scipy.ndimage.maximum_filter1d(clicks, 3, mode="wrap")
+            more = np.maximum(self._margins, _MARGIN * clicks / math.sqrt(self._level))
             self._margins = np.minimum(more, 2 * math.sqrt(template.peak))
         if folds:
             halves = template.empty_tables(2)
@@ -136,20 +145,16 @@ class Repeater(Steady):
             template.add(template.harmonics(halves), self._level * len(centred), not margins)
             self._describe(afresh=not margins)
 
-    def polish(self, samples: Samples, offset: int) -> None:
-        """As `follow`, over samples that it has seen, with a template that was rougher then."""
-        self._margins = np.zeros(1)
-        self.follow(samples, offset)
-
     @property
     def remains(self) -> Floats:
-        spill = _SPILL * self._level * self._template.spill * (self.width < _WHOLE_BAND)
+        is_inside = abs(self.center) + self.width / 2 < _AT_THE_EDGE
+        spill = _SPILL * self._level * self._template.aliases * is_inside
         return self.bands_near(self.width / 2 + 2 / BANDS) * _REMNANT * self.power + spill
 
     def accounts_for(self, center: float, width: float, power: float) -> bool:
         if self.overlaps(center, width) and power < _UNEXPLAINED * self.power:
             return True
-        return bool(power < _SPILL * width * self.remains.min())
+        return bool(power < self.remains.min())
 
     def _describe(self, afresh: bool) -> None:
         """The portrait, and so the label, changes only while it is faint and fast improving."""
@@ -183,20 +188,21 @@ class Repeater(Steady):
         nats = 2 * (sums[:, MATCH] * gains.conj()).real - abs(gains) ** 2 * sums[:, NORM].real
         nats /= self.noise
         first, after = 0, len(sums)
-        if early or _is_off_at_first(nats[:length]):
+        # Between pulses the template holds some noise, which is always absent.
+        absent = -max(_A_STRETCH, _TEMPLATE_NOISE * (self._duty < 1) * nats.sum() / len(starts))
+        if early or np.cumsum(nats[:length]).min() < absent:
             low = max(early - 1, 0) * length
             first = low + int(np.cumsum(nats[low : (early + 1) * length]).argmin())
-        if late < len(starts) or _is_off_at_first(nats[starts[-1] :][::-1]):
+        if late < len(starts) or np.cumsum(nats[starts[-1] :][::-1]).min() < absent:
             low = (late - 1) * length
             after = low + 1 + int(np.cumsum(nats[low : (late + 2) * length]).argmax())
         return first, max(after, first)
 
     def _steer(self, sums: Samples, weights: Floats, gains: Samples, start: int) -> None:
-        """Correct the timing, the period and the carrier.
-
-        Timing is measured over whole periods: within one, a late sweep is only a turned one.
-        """
-        length = math.ceil(max(self.period, _TIMING_SPAN if len(sums) > 4096 else 0, CELL) / CELL)
+        """Correct the timing, the period and the carrier."""
+        # In stretches that are too short for its phase to wander by more than noise moves it.
+        span = _COHERENCE / math.sqrt(folding.PHASE_NOISE * self.power_when_on / self.noise)
+        length = min(max(round(span / CELL), 2), max(len(sums) // 8, 1))
         count = len(sums) // length
         if count < 2:
             return
@@ -221,12 +227,9 @@ class Repeater(Steady):
 
     def _is_a_pass(self) -> bool:
         """Whether it fills the band, and fades in and out as a sweep does through a filter."""
-        if self.width < _WHOLE_BAND:
+        below = np.cumsum(power(self._template.trusted), dtype=float)
+        if np.mean((below > 0.02 * below[-1]) & (below < 0.98 * below[-1])) < _WHOLE_BAND:
             return False
         powers = np.sort(power(self._template.table))
         faint, strong = np.searchsorted(powers, np.array([0.05, 0.6]) * powers[-1])
         return bool(strong - faint > _FADING_IN * (len(powers) - faint))
-
-
-def _is_off_at_first(nats: Floats) -> bool:
-    return bool(np.cumsum(nats).min() < -_A_STRETCH)

@@ -9,7 +9,8 @@ from ..fourier import fast_size, plan
 CELL = 32  # samples whose power is judged together
 
 _LOUD = 2.0  # times the usual power: noise reaches it in three cells in a million
-_SWEEP_CELLS, _WHITE = 4, 0.3  # the least length, and most correlation, of a pass across the band
+_TORN = 8  # cells of gap within one burst
+_SWEEP_CELLS, _WHITE = 4, 0.45  # the least length, and most correlation, of a pass across the band
 _TAPER = 32  # this part of the window at each end, which keeps a strong carrier's skirts narrow
 
 
@@ -51,18 +52,18 @@ def long_spectrum(samples: Samples) -> Floats:
 @compiled_unlocked
 def _mute_bursts(samples: Samples, powers: Floats, level: float) -> None:
     """What fills the band may be the pass of a wider sweep, and is only turned down."""
-    first = 0
-    while first < powers.size:
-        after = first
-        while after < powers.size and powers[after] > _LOUD * level:
-            after += 1
-        if after > first:
-            burst, energy = samples[first * CELL : after * CELL], powers[first:after].sum() * CELL
-            turn = np.complex64(0)
-            for n in range(1, burst.size):
-                turn += burst[n] * burst[n - 1].conjugate()
-            if after - first >= _SWEEP_CELLS and abs(turn) < _WHITE * energy:
-                burst *= np.float32(np.sqrt(_LOUD * level * burst.size / energy))
-            else:
-                samples[max(first - 1, 0) * CELL : min(after + 1, powers.size) * CELL] = 0
-        first = after + 1
+    loud, first = np.flatnonzero(powers > _LOUD * level), 0
+    for last in range(loud.size):
+        if last + 1 < loud.size and loud[last + 1] - loud[last] <= _TORN:
+            continue
+        cells, first = loud[first : last + 1], last + 1
+        burst = samples[cells[0] * CELL : (cells[-1] + 1) * CELL]
+        energy, turn = powers[cells[0] : cells[-1] + 1].sum() * CELL, np.complex64(0)
+        for n in range(1, burst.size):
+            turn += burst[n] * burst[n - 1].conjugate()
+        is_solid = 4 * cells.size * CELL > burst.size >= _SWEEP_CELLS * CELL
+        if is_solid and abs(turn) < _WHITE * (energy - level * burst.size):
+            burst *= np.float32(min(np.sqrt(_LOUD * level * burst.size / energy), 1.0))
+        else:
+            for cell in cells:
+                samples[max(cell - 1, 0) * CELL : min(cell + 2, powers.size) * CELL] = 0

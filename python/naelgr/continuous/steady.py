@@ -21,7 +21,7 @@ class Kind(IntEnum):
 
 
 class Portrait(NamedTuple):
-    """The samples that a signal is named by, once for all its pieces. They are centred as it is."""
+    """The samples that a signal is named by, once for all its pieces."""
 
     samples: Samples
     noise: float  # density, as power a sample
@@ -43,6 +43,9 @@ class Steady(ABC):
     @abstractmethod
     def follow(self, samples: Samples, offset: int) -> tuple[int, int]:
         """The span of the samples in which it is on. It is taken out of them, if it can be."""
+
+    def tidy(self, residual: Samples) -> None:  # noqa: B027
+        """Take out what its subtraction has left, once all signals have been subtracted."""
 
     @abstractmethod
     def learn(self, residual: Samples) -> None:

@@ -10,14 +10,15 @@ from ..fourier import fast_size, fft
 from ..measurement.band import Band, measure_band
 from .gating import strongest_gate
 from .spectrum import usual
-from .steady import Kind, Portrait
+from .steady import BANDS, Kind, Portrait
 
 _OVERSAMPLING = 4  # entries of the table to a sample, between which straight lines will do
 _SMOOTHING, _NOISE_SMOOTHING = 256, 64  # parts of the band
 _MEMORY = 1 << 23  # samples
 _PARTS = 64  # of the period, in which its envelope is measured
 _ALONE = 0.05  # of a pulse's energy: with no more in the rest of the period, that is empty
-_SHORT = 0.2  # of the period: a longer stretch may hold several pulses
+_SHORT = 0.4  # of the period: to gate a signal that is on for longer gains little
+_TAIL = 0.08  # cycles a sample, from the band's edge
 _GATE_MARGIN = 0.1  # of its length, on each side
 
 
@@ -34,7 +35,7 @@ class Template:
         self._gains = self._errors.copy()  # of a Wiener filter
         self._weight = 0.0  # samples at unit gain
         self.noise = self.power = 0.0  # the density in its band; its own mean power
-        self.pulse_share = 1.0  # of the period, if it is on for one stretch only
+        self.duty, self._is_one_pulse = 1.0, False
         self._tabulate()
 
     def empty_tables(self, count: int) -> Samples:
@@ -94,31 +95,34 @@ class Template:
         """The order of its middle harmonic, and its band."""
         middle, count = int(self.orders[len(self.orders) // 2]), len(self.orders)
         samples, noise, *_ = self.portrait(middle)
-        if self.pulse_share < 1:
+        if self._is_one_pulse:
             gate = strongest_gate(samples, noise)
             samples = np.roll(samples, -gate.first)[: gate.length]
         band = measure_band(fft(samples, count), len(samples), np.array([noise]))
-        return middle + round(band.center * count), band
+        # The likeliest band's edges are rough, and its middle is better taken from the power.
+        center = middle + band.center * count
+        own = power(self.trusted) * (abs(self.orders - center) <= 0.6 * band.width * count + 1)
+        below = np.cumsum(own, dtype=float)
+        ends = self.orders[np.searchsorted(below, np.array([0.05, 0.95]) * below[-1])]
+        return round(ends.mean() if below[-1] else center), band
 
     @property
-    def spill(self) -> float:
-        """The density of its faintest sidelobes. As much may lie beyond the band, and be aliased."""
-        parts = np.array_split(power(self.trusted), min(16, len(self.orders)))
-        return min(float(part.mean()) for part in parts) * len(self.orders)
+    def aliases(self) -> Floats:
+        """The density, in equal bands, of the sidelobes that an unfiltered signal would fold in."""
+        own = np.array([part.mean() for part in np.array_split(power(self.trusted), 16)])
+        from_edge = 0.5 - abs(np.arange(BANDS) / BANDS - 0.5)
+        tails = max(own[0], own[-1]) / (1 + from_edge / _TAIL) ** 2
+        return (own.min() + 2 * tails) * len(self.orders)
 
-    @property
-    def duty(self) -> float:
-        """The share of the period in which it is on."""
-        if self.pulse_share < _SHORT:
-            return self.pulse_share
+    def _envelope(self) -> tuple[Floats, float]:
+        """Its power in equal parts of the period, and the variance that noise gives those."""
         below = np.cumsum(power(self.trusted), dtype=float)
         is_own = (below > 0.002 * below[-1]) & (below < 0.998 * below[-1]) | (self.trusted != 0)
         size = fast_size(len(self.orders), _PARTS)
         powers = power(fft(self._mean * is_own, size, inverse=True)).reshape(_PARTS, -1)
         noise = float(self._errors[is_own].sum())
         spread = noise * (noise + 2 * self.power) * _PARTS / max(is_own.sum(), _PARTS)
-        levels = powers.mean(axis=1, dtype=float) - noise
-        return min(levels.mean() ** 2 / max((levels**2).mean() - spread, 1e-300), self.pulse_share)
+        return powers.mean(axis=1, dtype=float) - noise, spread
 
     def _trust(self, harmonics: Samples, share: float) -> None:
         """A Wiener filter, for harmonics that hold the noise of this share of the period."""
@@ -130,15 +134,21 @@ class Template:
 
     def _gate(self) -> None:
         """Leave out the noise between its pulses, if it has any."""
-        count = len(self.orders)
+        count, (levels, spread) = len(self.orders), self._envelope()
+        self.duty = min(levels.mean() ** 2 / max((levels**2).mean() - spread, 1e-300), 1.0)
         gate = strongest_gate(*self.portrait(self.orders[0])[:2])
-        margin = round(_GATE_MARGIN * gate.length) + 8
-        is_alone = gate.outside < _ALONE * gate.inside and gate.length + 2 * margin < count
-        self.pulse_share = gate.length / count if is_alone else 1.0
-        if is_alone:
+        self._is_one_pulse = gate.outside < _ALONE * gate.inside and gate.length < _SHORT * count
+        if self._is_one_pulse:
+            self.duty, margin = gate.length / count, round(_GATE_MARGIN * gate.length) + 8
             is_open = (np.arange(count) - gate.first + margin) % count < gate.length + 2 * margin
-            gated = fft(fft(self._mean, inverse=True) * is_open) / np.float32(count)
-            self._trust(gated, float(is_open.mean()))
+        elif self.duty < _SHORT:
+            is_on = levels > _ALONE * levels.max()
+            is_open = scipy.ndimage.maximum_filter1d(is_on, 3, mode="wrap")
+            is_open = is_open[np.arange(count) * _PARTS // count]
+        else:
+            return
+        gated = fft(fft(self._mean, inverse=True) * is_open) / np.float32(count)
+        self._trust(gated, float(is_open.mean()))
 
     def _tabulate(self) -> None:
         self._droop = (np.sinc(self.orders / self.size) ** 2).astype(np.float32)

@@ -54,6 +54,8 @@ class Watch:
         self.signals: list[Steady] = []
         self.reached, self._next_look = start, start + first_look
         self.has_looked = False
+        # A slow sweep is better left to the detector, unless that would learn it as noise.
+        self._takes_sweeps = True
         self._pieces: list[Piece] = []
         self._held: list[tuple[int, Floats]] = []  # each recent piece's end, and what remains of it
 
@@ -125,9 +127,9 @@ class Watch:
         has_moved, self.reached = target > self.reached, target
         return has_moved
 
-    def look_now(self, first: int, after: int, unreported: int) -> bool:
+    def look_now(self, first: int, after: int, unreported: int, is_last_chance: bool) -> bool:
         """As `look`, out of turn, at samples up to `after` or to the end of the last piece."""
-        reached = self.reached
+        reached, self._takes_sweeps = self.reached, is_last_chance
         if not (self.signals or self._held):  # how far it has come then depends on the chunks
             self.reached = after - 2 * GRID
         has_found = self._look(first, unreported)
@@ -139,7 +141,8 @@ class Watch:
 
         They are followed from `unreported`, the offset before which detection is done.
         """
-        so_far, self.has_looked = self.reached - self.start, True
+        so_far, self._takes_sweeps = self.reached - self.start, not self.has_looked
+        self.has_looked = True
         # Each early look has twice the samples of the last.
         interval = max(WINDOW, _LOOK_SECONDS * self._rate) if so_far >= _FULL else so_far
         has_found = self._look(self.start, unreported, is_final)
@@ -183,21 +186,22 @@ class Watch:
                 rejected + (not repeater.is_wanted),
             )
             left = left.copy()
-            repeater.polish(left, first)
+            repeater.follow(left, first)
             combs = combs_in(long_spectrum(left))
         if not wanted:
             return [], samples, whole
         for _ in range(_POLISHING):
             left = samples.copy()
             for each in wanted:
-                each.polish(left, first)
+                each.follow(left, first)
             for each in wanted:
                 each.relearn(left)
         left = samples.copy()
         for each in wanted:
-            each.polish(left, first)
+            each.follow(left, first)
         for each in wanted:
             each.learn(left)
+            each.tidy(left)
         return wanted, left, long_spectrum(left)
 
     def _occupants_in(
@@ -213,6 +217,8 @@ class Watch:
                 is_same = 1 / _SAME_BAND < band.width / each.width < _SAME_BAND
                 if is_same and each.overlaps(band.center, band.width):
                     each.renew(band)
+            if band.drifts and not self._takes_sweeps:
+                continue
             if not any(each.accounts_for(*band[:3]) for each in (*self.signals, *repeaters)):
                 new.append(Occupant(band))
         self.signals = [e for e in self.signals if e not in known or e.misses <= _MOST_MISSES]
@@ -228,6 +234,8 @@ class Watch:
         before = samples.copy()
         signals = signals.copy()
         spans = [each.follow(samples, first) for each in signals]
+        for each in signals:
+            each.tidy(samples)
         for each, (start, end) in zip(signals, spans, strict=True):
             is_on = end == len(samples)
             if end > start:

@@ -148,7 +148,7 @@ class Run:
         if not is_long or last < self._looked + _LOOK_AGAIN:
             return None
         self._looked, onset = last, self.earliest + (self._offset(last) - self.earliest) // 4
-        has_found = self._watch.look_now(onset, self._offset(last), self.earliest)
+        has_found = self._watch.look_now(onset, self._offset(last), self.earliest, False)
         return self.abandon() if has_found else None
 
     def _follow_gain(self, threshold: float) -> Change | None:
@@ -207,6 +207,8 @@ class Run:
             if burst.start in starts:
                 pieces = 1 + max((s.pieces for s in self._before(burst)), default=0)
                 if pieces >= most_pieces or burst.width > _NEARLY_ALL:
+                    if self._watch.look_now(self.earliest, self._offset(last), self.earliest, True):
+                        return self.abandon()
                     self.finish(cut, threshold)
                     return Change(cut, None)
                 burst = burst._replace(end=cut, cut_short=True, goes_on=True)

@@ -67,8 +67,8 @@ def about_turn(folded: Baseband) -> Baseband | None:
     return folded._replace(samples=one, start=0.0, end=len(one), periodic=False)
 
 
-def tone_modulated_energy(frame: Frame) -> float:
-    """What a sinusoidal frequency explains of one period, in a frame made from `fold`."""
+def fit_tone_modulation(frame: Frame) -> tuple[float, float]:
+    """What a sinusoidal frequency explains of one period of two, and its peak deviation."""
     window = frame.zoomed(_OVERSAMPLING * frame.bandwidth)
     first, after = span_of(len(window), frame.prior.start, frame.prior.end)
     samples = window[first : after + 1]
@@ -76,7 +76,8 @@ def tone_modulated_energy(frame: Frame) -> float:
     turn = phasor(2 * np.pi * np.arange(len(frequency)) / (frame.length * len(window)))
     tone = 2 * (np.mean(frequency * turn.conj()) * turn).real
     residual = samples[1:] * phasor(-np.cumsum(tone))
-    return float(power(fft(residual, fast_size(4 * len(residual)))).max()) / len(residual)
+    energy = float(power(fft(residual, fast_size(4 * len(residual)))).max()) / len(residual)
+    return energy, float(tone.max()) / (2 * np.pi) * len(window) / frame.prior.input_samples
 
 
 @compiled

@@ -10,7 +10,7 @@ from ..families.triangular import Triangular
 from ..families.waveform import Fit
 from ..fitting.frame import Baseband, Frame
 from ..fitting.patterns import LinePatterns
-from ..fitting.period import LEAST_ENERGY, about_turn, fold, tone_modulated_energy
+from ..fitting.period import LEAST_ENERGY, about_turn, fit_tone_modulation, fold
 from ..pdw import UNKNOWN
 
 # The networks' probability above which a label is fitted: if NAN distrusts them, if it trusts
@@ -127,7 +127,7 @@ def weigh_period(folded: Baseband, known: Sequence[str] = (), to_beat: float = 0
     frame, known = Frame(folded), known or list(registry().radar)
     fits = fit_labels(frame, [label for label in known if label != CW], thorough=True)
     # A carrier modulated by one tone repeats too, and is much like a triangular sweep.
-    tone = tone_modulated_energy(frame) / max(frame.least_energy, 1e-9)
+    tone = fit_tone_modulation(frame)[0] / max(frame.least_energy, 1e-9)
     if turned := about_turn(folded):
         one = Frame(turned)
         more = fit_labels(one, Triangular.labels, thorough=True)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Hashable
 
 import numpy as np
+import scipy.ndimage
 from msgspec.structs import replace
 
 from ..continuous.gating import strongest_gate
@@ -13,9 +14,11 @@ from ..dsp import Samples, power, shift
 from ..families.cw import CW
 from ..families.lfm import Lfm
 from ..families.registry import registry
-from ..fitting.frame import Baseband
+from ..fitting.frame import Baseband, Frame
+from ..fitting.period import fit_tone_modulation
 from ..fourier import fft
 from ..measurement.band import measure_band
+from ..measurement.edges import max_subarray
 from ..measurement.locate import Place
 from ..pdw import UNKNOWN, Label
 from .evidence import weigh_period
@@ -26,6 +29,7 @@ _KEPT = 64  # labels
 _AROUND = 0.3  # of a pulse's length, of noise on each side
 _WHOLE = 0.65  # of a period, that a waveform with a pause between its repeats fills
 _ALIKE = 0.3  # of one pass's energy, in the other of a triangular sweep
+_FADED = 0.4  # of its power, at the ends of a pass
 _SAME_SLOPE = 0.05
 _NO_FAMILY = 0.9  # how sure it is that what no waveform explains is none of them
 
@@ -78,7 +82,8 @@ def _period(samples: Samples, noise: float) -> Label | None:
     )
     verdict = or_rare(baseband, weigh_period(baseband))
     if verdict.fit is None:
-        return None
+        deviation = {"deviation": fit_tone_modulation(Frame(baseband))[1]}
+        return Label("FM", verdict.confidence, deviation, False) if verdict.confidence else None
     return Label(verdict.label, verdict.confidence, verdict.fit.waveform.parameters, False, 1.0)
 
 
@@ -106,9 +111,13 @@ def _pulse(samples: Samples, noise: float, namer: Namer, is_a_train: bool) -> La
 def _passes(samples: Samples, noise: float, namer: Namer) -> Label | None:
     """A sawtooth crosses the band once in a period, and a triangle once each way."""
     count, slopes, energies = len(samples), list[float](), list[float]()
+    span = max(strongest_gate(samples, noise).length // 64, 32)
     for _ in range(2):
-        samples, length = _centred_on_pulse(samples, noise)
-        first, after = (count - length) // 2, (count + length) // 2
+        levels = scipy.ndimage.uniform_filter1d(power(samples), span, mode="wrap") - noise
+        turn = count // 2 - int(levels.argmax())
+        samples, levels = np.roll(samples, turn), np.roll(levels, turn)
+        first, after = max_subarray(levels, _FADED * float(levels.max()))
+        length = after - first
         fit = next(iter(namer.fits(samples[first:after], noise, 0, length, Lfm.labels)), None)
         energy = float(power(samples[first:after]).sum()) / noise - length
         if not (fit and isinstance(fit.waveform, Lfm)) or fit.match.energy < energy / 2:
