@@ -10,18 +10,18 @@ import scipy.ndimage
 from ..dsp import Floats, Samples, running_sum
 from ..fourier import fast_size, fft, zoom
 from .steady import Kind, Portrait
-from .structure import has_structure
+from .structure import Presence, presence
 
 _AVERAGED, _SMOOTHED = 32, 3  # bins of the long spectrum to one here, and those to a level
 _BASELINES = 0.5, 0.12  # quantiles of the levels, for a band that is mostly free and mostly taken
 _ABOVE = 2.0  # times the baseline
 _NOTCH = 0.25  # of the narrower run: a smaller gap is a notch in one signal
 _OUTSIDE = 0.005  # of its power, on each side of its band
-_BARE = 0.99  # of its power, near its strongest line
+_BARE = 0.999  # of its power, near its strongest line
 _DRIFT, _WANDER, _MOST_REACH = 100.0, 6e-5, 0.002  # Hz/s of a spur; and in cycles a sample
 _SPARE, _LONGEST = 3.0, 1 << 17  # the rate that it is looked at, over its band; and the samples
 _DRIFTED = 0.07  # of its width, from the first quarter of a portrait to the last
-_DRIFTING_BAND = 1 / 64
+_DRIFTING_BAND, _NARROW = 1 / 64, 2 / 64
 _FEWEST = 1024
 _MOST_BANDS = 24
 
@@ -43,26 +43,30 @@ class Occupied(NamedTuple):
 
 
 def occupied_bands(samples: Samples, spectrum: Floats, rate: float) -> list[Occupied]:
-    """Those that show structure beyond a bare carrier, the strongest first."""
+    """Those with structure beyond a bare carrier, and narrow noise; the strongest first."""
     coarse = spectrum.reshape(-1, _AVERAGED).mean(axis=1)
     levels = scipy.ndimage.uniform_filter1d(coarse.astype(float), _SMOOTHED)
     reach = min(max(_DRIFT * (1 + len(samples) / rate) / rate, _WANDER), _MOST_REACH)
-    transform, found = None, list[Occupied]()
+    transform, found, wanted = None, list[Occupied](), list[Occupied]()
     for noise in np.quantile(levels[:: len(levels) // 2039 + 1], _BASELINES).tolist():
         for low, high in _runs(levels, noise):
             band = _measured(spectrum, low * _AVERAGED, high * _AVERAGED, noise, reach)
-            is_known = band and any(e.portrait and band.overlaps(*e[:2]) for e in found)
+            is_known = band and any(band.overlaps(*each[:2]) for each in wanted)
             if band is None or is_known or any(_is_side_effect(band, e, levels) for e in found):
                 continue
             if transform is None:
                 transform = fft(samples, len(spectrum))
             portrait = portrayed(transform, len(samples), band)
-            is_wanted = has_structure(portrait, band.width, band.power)
-            if is_wanted and _drifts(portrait, band.width):
-                is_wanted = band.width < _DRIFTING_BAND / 2
-                band = band._replace(width=_DRIFTING_BAND, drifts=True)
-            found.append(band._replace(portrait=portrait if is_wanted else None))
-    return sorted((each for each in found if each.portrait), key=lambda each: -each.power)
+            held = presence(portrait, band.width, band.power)
+            if held is Presence.STRUCTURE and not _drifts(portrait, band.width):
+                band = band._replace(portrait=portrait)
+            elif held is Presence.STRUCTURE and band.width < _DRIFTING_BAND / 2:
+                band = band._replace(portrait=portrait, width=_DRIFTING_BAND, drifts=True)
+            found.append(band)
+            # Noise that is narrower than the detector's bins is too slow to be its floor.
+            is_narrow = band.width < _NARROW and band.carrier is None
+            wanted += [band] * bool(band.portrait or (held is Presence.NOISE and is_narrow))
+    return sorted(wanted, key=lambda each: -each.power)
 
 
 def portrayed(transform: Samples, length: int, band: Occupied) -> Portrait:

@@ -16,8 +16,9 @@ _BINS_IN_BAND, _MOST_BINS, _VALUES = 8, 4096, 32  # of a frame; and that are jud
 _STILL_ON = 3.0  # times the noise in its band, to which a strong one may fade
 _GAP = 2.0  # stretches without it, that end it
 _PEAK_FRAMES, _PEAK_QUANTILE, _HEADROOM = 8, 0.99, 1.3
+_NOISE_PEAK, _SPLATTER = 12.0, 0.002  # times the noise in a frame; of its power, a cycle away
 _ONE_BAND = BANDS / 1.5  # its density, if all its power is in one band of a Hann window's
-_FRAMES = Spectrogram(hann_taper(BANDS), BANDS, frames_a_row=_PEAK_FRAMES)
+_FRAMES = Spectrogram(hann_taper(BANDS), BANDS)
 _FLAT = np.ones(2, np.complex64)
 
 
@@ -40,7 +41,6 @@ class Occupant(Steady):
 
     def renew(self, band: Occupied) -> None:
         """From another look at it."""
-        assert band.portrait
         self.portrait = band.portrait
         self.power, self.noise, self._carrier = band.power, band.noise, band.carrier
         self.misses = 0  # looks in a row that have shown no structure
@@ -57,14 +57,18 @@ class Occupant(Steady):
         return first, after
 
     def learn(self, residual: Samples) -> None:
-        if count := len(residual) // (BANDS * _PEAK_FRAMES):
-            is_own = self.bands_near(self.width / 2 + 1.5 / BANDS)
-            peaks = np.zeros(BANDS)
-            peaks[is_own] = np.quantile(
-                _FRAMES.rows(residual, count)[:, is_own], _PEAK_QUANTILE, axis=0
-            )
-            peaks = np.minimum(_HEADROOM * peaks, _ONE_BAND * self.power + 2 * self.noise)
-            self._remains, self._earlier = np.maximum(peaks, self._earlier), peaks
+        count = len(residual) // (BANDS * _PEAK_FRAMES)
+        if not count:
+            return
+        frames = _FRAMES.rows(residual, count * _PEAK_FRAMES)
+        # Beside its band, it leaves the splatter of any jumps between its symbols.
+        beyond = np.maximum(self.distances - self.width / 2, 1 / BANDS)
+        peaks = np.minimum(frames.max(axis=0) / _NOISE_PEAK, _SPLATTER * self.power / beyond**2)
+        is_own = self.distances < self.width / 2 + 1.5 / BANDS
+        own = frames[:, is_own].reshape(count, _PEAK_FRAMES, -1).mean(axis=1)
+        own = _HEADROOM * np.quantile(own, _PEAK_QUANTILE, axis=0)
+        peaks[is_own] = np.minimum(own, _ONE_BAND * self.power + 2 * self.noise)
+        self._remains, self._earlier = np.maximum(peaks, self._earlier), peaks
 
     @property
     def remains(self) -> Floats:

@@ -23,7 +23,9 @@ _SPURS, _NOISE_PEAK = 10, 12.0  # lines that may be no comb's, and the height th
 _SEED = 6.0  # times the noise: a peak whose multiples are worth adding up
 _SEEDS_AN_OCTAVE, _SHORTEST_LAG, _LONGEST_LAG = 48, 4, 0.4  # the last is a share of the window
 _MULTIPLES, _FINEST_PROFILE = 12, 2048
+_WIDEST_PEAK = 8.0  # lags. A narrower signal shows better in a narrower part of the band
 _PREFER_SHORT = 1.25  # times the evidence that a longer lag needs
+_BY_CHANCE = 1.5  # times the noise, that a few values of it may seem to be
 _AS_HIGH = 0.4  # of the peaks at a lag's multiples, that those of its part must reach
 _MOST_TRIED = 8
 _COHERENT = 0.55  # how steadily the phase turns from one multiple to the next
@@ -128,7 +130,8 @@ def _best_lags(correlations: Samples) -> Floats:
                 seed = first + peaks[first:after].argmax()
                 count = min(_MULTIPLES, (peaks.size - 1) // (seed + 1))
                 lag = _fitted(peaks, seed, 0.6, count)
-                evidence = _evidence(peaks, lag, count)
+                is_worth = _heights(peaks, lag, count).sum() > max(EVIDENCE, _PREFER_SHORT * best)
+                evidence = _evidence(peaks, lag, count) if is_worth else 0.0
                 if evidence > _PREFER_SHORT * best:
                     best, best_lag = evidence, lag
             first = after
@@ -161,6 +164,11 @@ def _heights(peaks: Floats, lag: float, count: int) -> Floats:
 def _evidence(peaks: Floats, lag: float, count: int) -> float:
     """No one multiple counts for much more than the rest: an echo or a prefix makes only one."""
     heights = np.sort(_heights(peaks, lag, count))
+    # A signal that swells and fades, or has a rough spectrum, is more like itself at short lags.
+    between = np.concatenate(
+        (_heights(peaks, 0.87 * lag, count), _heights(peaks, 0.61 * lag, count))
+    )
+    heights /= max(np.median(between) / math.log(2) / _BY_CHANCE, 1.0)
     return excess_evidence(np.minimum(heights, 3 * heights[(count - 1) // 2] + _SEED).sum(), count)
 
 
@@ -175,7 +183,8 @@ def _fundamental(peaks: Floats, lag: float) -> float:
         if lag / parts > _SHORTEST_LAG and heights.sum() - own > _AS_HIGH * own * (parts - 1):
             lag, count = lag / parts, count * parts
     most = int(0.6 * peaks.size / lag)
+    lag = _fitted(peaks, lag, min(_WIDEST_PEAK, lag / 32), min(count, _MULTIPLES))
     while count < most:
-        lag = _fitted(peaks, lag, 1 / count, min(4 * count, most))
+        lag = _fitted(peaks, lag, min(_WIDEST_PEAK, lag / 32 + 1) / count, min(4 * count, most))
         count *= 4
     return lag

@@ -12,7 +12,7 @@ from . import folding
 from .acquiring import Acquired
 from .folding import MATCH, NORM, SLOPE_MATCH, SLOPE_NORM, SLOPE_OVERLAP, Clock
 from .spectrum import CELL, cell_powers, usual
-from .steady import BANDS, Kind, Steady
+from .steady import BANDS, Kind, Portrait, Steady
 
 _A_CARRIER = 0.5  # of the power in one line: the rest is only its modulation
 _NO_GAP, _GAPLESS = 0.97, 0.7  # duty cycles: with none at all, and with too little for pulses
@@ -28,7 +28,7 @@ _SHORTEST_STRETCH = 32  # cells
 _UNEXPLAINED, _NOISE_RISE = 0.3, 2.5  # of its power and of the noise: more left is another waveform
 _REMNANT = 5e-3  # of its power, as a density: what phase noise leaves where it is at the moment
 _MARGIN = 4.0  # times the typical click at a phase
-_LEAST_ENERGY = 100.0  # noise densities in its mean period
+_LEAST_ENERGY = 200.0  # noise densities in its mean period
 _ITS_TRACE = 1.0, 0.03  # of its power, that subtracting it may leave in its band and elsewhere
 _SAME_CLOCK = 3e-5
 _SPILL = 3.0  # times the aliases' mean density, which they reach in places
@@ -39,6 +39,8 @@ _SETTLED, _RELEARNING = 4, 4  # pieces, after which it learns from only one in s
 
 class Repeater(Steady):
     """A continuous-wave radar, a sweep wider than the band, or a train of faint pulses."""
+
+    portrait: Portrait
 
     def __init__(self, acquired: Acquired, samples: Samples, offset: int) -> None:
         """From the samples that it was acquired in, which start at `offset`."""
@@ -149,7 +151,7 @@ class Repeater(Steady):
     def remains(self) -> Floats:
         is_inside = abs(self.center) + self.width / 2 < _AT_THE_EDGE
         spill = _SPILL * self._level * self._template.aliases * is_inside
-        return self.bands_near(self.width / 2 + 2 / BANDS) * _REMNANT * self.power + spill
+        return (self.distances < self.width / 2 + 2 / BANDS) * _REMNANT * self.power + spill
 
     def accounts_for(self, center: float, width: float, power: float) -> bool:
         if self.overlaps(center, width) and power < _UNEXPLAINED * self.power:

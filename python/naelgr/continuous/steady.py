@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dsp import Flags, Floats, Samples
+from ..dsp import Floats, Samples
 
 BANDS = 64  # equal ones from -1/2 upward, as the detector's noise floor has
 
@@ -36,7 +36,7 @@ class Steady(ABC):
     width: float
     power: float
     noise: float  # density in its band, as power a sample
-    portrait: Portrait
+    portrait: Portrait | None  # nothing if it is only noise, which is not reported
     shortest_piece = 0  # samples
     has_begun = False  # to be reported
 
@@ -69,6 +69,7 @@ class Steady(ABC):
         """Whether so much power in that band may be its own."""
         return self.overlaps(center, width)
 
-    def bands_near(self, reach: float) -> Flags:
-        """Those within this much of its centre."""
-        return abs((np.arange(BANDS) / BANDS - self.center) % 1 - 0.5) < reach
+    @property
+    def distances(self) -> Floats:
+        """Of each band from its centre."""
+        return abs((np.arange(BANDS) / BANDS - self.center) % 1 - 0.5)

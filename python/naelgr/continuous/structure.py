@@ -1,6 +1,7 @@
 """Tell a signal from noise in the same band, without naming it."""
 
 import math
+from enum import Enum, auto
 
 import numpy as np
 
@@ -12,27 +13,38 @@ _CELL = 48  # independent values whose power is judged together
 _DISTURBED, _LEAST_CALM = 2.5, 0.7  # times the quiet cells' power; the share that must be under it
 _GAP, _MOST_GAPS = 0.15, 0.005  # of its power, in a cell where it is off; the share of those
 _LINE, _LINE_BINS, _MOST_LINES = 0.1, 8, 4  # of the power, in a carrier that is taken out first
-_LEAST_LEFT = 0.005  # of the power, beside the carriers
+_PHASE_NOISE = (
+    0.02  # of the power: what is left beside a carrier may be that, if it is in quadrature
+)
 _CLEAR = 24.0  # nats
 # The least that shows a steady envelope, a symbol clock, a cyclic prefix and mirrored sidebands.
 _STEADIER, _CLOCK, _PREFIX, _MIRRORED = 0.12, 0.015, 0.02, 0.1
 _SLOWEST_CLOCK, _SHORTEST_SYMBOL = 0.4, 24  # of the bandwidth, and over it
 
 
-def has_structure(portrait: Portrait, width: float, level: float) -> bool:
-    """Whether a signal of this band and power is on without a gap, and is no noise in either half."""
+class Presence(Enum):
+    """What a band holds."""
+
+    BURSTS = auto()
+    NOISE = auto()  # that is on without a gap
+    STRUCTURE = auto()  # likewise
+
+
+def presence(portrait: Portrait, width: float, level: float) -> Presence:
+    """Of a signal of this band and power. Any structure has to show in both halves."""
     samples, band = portrait.samples, min(width * portrait.step, 1.0)
     length = math.ceil(_CELL / max(band, 0.1))
     cells = samples[: len(samples) // length * length].reshape(-1, length)
     if len(cells) < 8:
-        return False
+        return Presence.BURSTS
     powers = power(cells.ravel()).reshape(cells.shape).mean(axis=1)
     is_calm = powers < _DISTURBED * np.quantile(powers, 0.1)
     gaps = powers < portrait.noise * band + _GAP * level
     if is_calm.mean() < _LEAST_CALM or gaps.mean() > _MOST_GAPS:
-        return False
+        return Presence.BURSTS
     halves = zip(np.array_split(cells, 2), np.array_split(is_calm, 2), strict=True)
-    return all(_is_no_noise(half, calm, band) for half, calm in halves)
+    is_structure = all(_is_no_noise(half, calm, band) for half, calm in halves)
+    return Presence.STRUCTURE if is_structure else Presence.NOISE
 
 
 def _is_no_noise(cells: Samples, is_calm: Floats, band: float) -> bool:
@@ -40,7 +52,8 @@ def _is_no_noise(cells: Samples, is_calm: Floats, band: float) -> bool:
     whole = cells.ravel() * kept
     samples = _without_carriers(whole, kept)
     powers, count = power(samples), int(kept.sum())
-    if not count or powers.sum() < _LEAST_LEFT * power(whole).sum():
+    is_slight = powers.sum() < _PHASE_NOISE * power(whole).sum()
+    if not powers.any() or (is_slight and samples.real.var() < 1.2 * samples.imag.var()):
         return False
     level = powers.sum() / count
     samples, powers, values = samples / np.sqrt(level), powers / level, count * band / 2

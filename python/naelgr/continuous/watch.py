@@ -196,6 +196,7 @@ class Watch:
                 each.follow(left, first)
             for each in wanted:
                 each.relearn(left)
+            wanted = [each for each in wanted if each.is_wanted]
         left = samples.copy()
         for each in wanted:
             each.follow(left, first)
@@ -215,6 +216,7 @@ class Watch:
         for band in occupied_bands(samples, spectrum, self._rate):
             for each in known:
                 is_same = 1 / _SAME_BAND < band.width / each.width < _SAME_BAND
+                is_same &= bool(band.portrait) >= bool(each.portrait)
                 if is_same and each.overlaps(band.center, band.width):
                     each.renew(band)
             if band.drifts and not self._takes_sweeps:
@@ -240,22 +242,23 @@ class Watch:
             is_on = end == len(samples)
             if end > start:
                 each.learn(samples)
-                start += (
-                    (len(samples) - start)
-                    % _DECIMATION
-                    * (is_on and not is_last and not each.has_begun)
-                )
-                band = each.center, each.width, each.power_when_on, each.noise, each.portrait
-                self._pieces.append(
-                    Piece(first + start, first + end, *band, each.has_begun, is_on and not is_last)
-                )
-                each.has_begun = True
-                self._held.append((first + end + GRID, each.remains))
+                self._note(each, first + start, first + end, is_on and not is_last)
             if not is_on and (each.has_begun or after >= self.reached):
                 self.signals.remove(each)
         before -= samples
         if before.any():
             self._add_taken(first, before)
+
+    def _note(self, signal: Steady, start: int, end: int, goes_on: bool) -> None:
+        if goes_on and not signal.has_begun:
+            start += (end - start) % _DECIMATION
+        if signal.portrait and end > start:
+            band = signal.center, signal.width, signal.power_when_on, signal.noise
+            self._pieces.append(
+                Piece(start, end, *band, signal.portrait, signal.has_begun, goes_on)
+            )
+        signal.has_begun = True
+        self._held.append((end + GRID, signal.remains))
 
     def _add_taken(self, first: int, taken: Samples) -> None:
         held = self._taken

@@ -29,7 +29,7 @@ def as_burst(piece: Piece, watch: Watch, end: int) -> Detection:
 def beside_steady(burst: Detection, watch: Watch, remains: Floats) -> Detection:
     """With what was subtracted from its samples, and with the receiver's own noise for its SNR."""
     around = burst.surroundings.narrowed(burst.end - burst.start)
-    is_free = remains < around.noise.min() / 2
+    is_free = remains < around.noise.min()
     return burst._replace(
         surroundings=around._replace(
             taken=watch.taken(burst.start - around.before, burst.end + around.after),
