@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import scipy.optimize
 
+from ..compiling import compiled
 from ..dsp import Floats, Samples, power, shift
 from ..measurement.edges import max_subarray
 from .waveform import Fit, Waveform
@@ -13,6 +14,35 @@ _FIRST_STEP = 0.1  # cycles a pulse, for the carrier and each adjustable attribu
 _MARGIN = 0.03  # of the pulse, by which a fit's edges may fall short
 _SUBSAMPLES = 3  # that a jump is spread over at first, so that the search feels a slope
 _SHRINKING = (0.5, 0.15, 0.15)  # the sharp searches that follow, as shares of the first step
+
+
+def laid_on(
+    fit: Fit, samples: Samples, step: float = 1, subsamples: int = 1
+) -> tuple[Samples, tuple[int, int]]:
+    """The waveform as fitted, at the times of `samples`, and the span of them that it fills.
+
+    They are `step` input samples apart. A waveform of several parts takes their gain for each.
+    """
+    waveform, match = fit
+    start, length = (match.start - 0.5) / step + 0.5, match.length / step
+    first = min(max(round(start), 0), len(samples))
+    after = max(min(round(start + length), len(samples)), first)
+    times = (np.arange(first * subsamples, after * subsamples) + 0.5) / subsamples
+    fine = waveform.synthesize((times - start) / length)
+    sent = np.zeros_like(samples)
+    for offset in range(subsamples):
+        sent[first:after] += fine[offset::subsamples]
+    sent[first:after] = shift(sent[first:after], match.carrier * step) / np.float32(subsamples)
+    if waveform.parts > 1:
+        _follow_parts(samples[first:after], sent[first:after], waveform.parts)
+    return sent, (first, after)
+
+
+@compiled
+def _follow_parts(samples: Samples, sent: Samples, count: int) -> None:
+    for part in range(count):
+        first, after = part * sent.size // count, (part + 1) * sent.size // count
+        sent[first:after] *= (samples[first:after] * sent[first:after].conj()).mean()
 
 
 def replica(fit: Fit, samples: Samples) -> Samples:

@@ -10,6 +10,7 @@ from ..detection.grid import BINS, ROW, fill_rows
 from ..detection.growth import grow
 from ..detection.prediction import HARMONICS
 from ..dsp import Floats, Samples, power, running_sum, shift
+from ..families.replica import laid_on
 from ..families.waveform import Fit
 from ..fourier import fast_size, fft
 from ..measurement.scan import Box, find_hit
@@ -48,13 +49,7 @@ class Cancelled(NamedTuple):
 def explained_by(fit: Fit, samples: Samples, tuning: float, is_thorough: bool = False) -> Cancelled:
     """The fit's match counts from the first sample. The receiver's 0 Hz is at `-tuning` in them."""
     waveform, match = fit
-    first = max(round(match.start), 0)
-    after = max(min(round(match.start + match.length), len(samples)), first)
-    u = (np.arange(first, after) + 0.5 - match.start) / match.length
-    sent = np.zeros_like(samples)
-    sent[first:after] = shift(waveform.synthesize(u), match.carrier)
-    if waveform.parts > 1:
-        _follow_parts(samples[first:after], sent[first:after], waveform.parts)
+    sent, (first, after) = laid_on(fit, samples)
     span = max((after - first) // _GAIN_SPANS, _SHORTEST_SPAN)
     linear = sent
     reach, ends = _DELAYS[is_thorough], (first, after)
@@ -130,13 +125,6 @@ def _add_leakage(rows: Floats, beside: np.float32, spread: np.float32, local: Fl
         near[0], near[-1], out = near[-2], near[1], local[index]
         for n in range(row.size):
             out[n] += spread * total / BINS + beside * max(near[n], near[n + 1], near[n + 2])
-
-
-@compiled
-def _follow_parts(samples: Samples, sent: Samples, count: int) -> None:
-    for part in range(count):
-        first, after = part * sent.size // count, (part + 1) * sent.size // count
-        sent[first:after] *= (samples[first:after] * sent[first:after].conj()).mean()
 
 
 @compiled

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ..families.cw import CW
@@ -11,6 +12,7 @@ from ..fitting.frame import Baseband, Frame
 from ..fitting.patterns import LinePatterns
 from ..fitting.period import LEAST_ENERGY, fold, tone_modulated_energy
 from ..pdw import UNKNOWN
+from .echoes import ALL_OF_IT, through_echoes
 
 # The networks' probability above which a label is fitted: if NAN distrusts them, if it trusts
 # them, and if the fit is a costly one.
@@ -79,8 +81,8 @@ def weigh(
     plainly_foreign = trusted and guess == UNKNOWN and frame.least_energy > _WORTH_WIDENING
     likely = _shortlist(shares, known, trusted and guess != UNKNOWN)
     fits = fit_labels(frame, untrained if plainly_foreign else likely)
-    explained = _explained(fits, frame)
-    if explained < _WELL_EXPLAINED and frame.least_energy > LEAST_ENERGY:
+    explained, tried = _explained(fits, frame), fits
+    if _surely_explained(fits, frame) < _WELL_EXPLAINED and frame.least_energy > LEAST_ENERGY:
         if (folded := fold(frame)) and (verdict := _repeated(*folded, known, explained)):
             return verdict
         if plainly_foreign:
@@ -88,8 +90,12 @@ def weigh(
         if frame.least_energy > _WORTH_WIDENING:
             wider = Frame(baseband, doubtful=True)
             more = fit_labels(wider, known, thorough=True)
+            tried = fits + more
             if _explained(more, frame) > explained + _GAINED_BY_CHANCE:
                 frame, fits = wider, more
+    if _surely_explained(fits, frame) < ALL_OF_IT and frame.least_energy > _WORTH_WIDENING:
+        search = partial(fit_labels, thorough=True)
+        fits = fits + through_echoes(baseband, frame, tried, search, known)
     return _decide(frame, fits, shares)
 
 
@@ -105,6 +111,15 @@ def _shortlist(shares: Mapping[str, float], known: list[str], trusted: bool) -> 
 def _explained(fits: list[Fit], frame: Frame) -> float:
     most = max((fit.match.energy for fit in fits), default=0.0)
     return most / max(frame.least_energy * _coherence(frame), 1e-9)
+
+
+def _surely_explained(fits: list[Fit], frame: Frame) -> float:
+    """A waveform whose freedom absorbs a channel's bends may hide more than it leaves."""
+    radar = registry().radar
+    left = (
+        (1 - _explained([fit], frame)) * (1 + radar[fit.waveform.label].freedom) for fit in fits
+    )
+    return 1 - min(left, default=1.0)
 
 
 def _coherence(frame: Frame) -> float:
