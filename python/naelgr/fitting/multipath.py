@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiling import compiled
-from ..dsp import Integers, Samples, power
+from ..dsp import Floats, Integers, Samples, power
 from ..fourier import fast_size, fft
 
-_MOST_PATHS = 12
 _RIDGE = 2e-3  # close copies are nearly alike, and would else get large and opposite gains
 _FADED = 0.1  # of the channel's mean power gain: where it is weaker, the samples say little
 
@@ -17,9 +16,9 @@ _FADED = 0.1  # of the channel's mean power gain: where it is weaker, the sample
 class Paths(NamedTuple):
     """A sparse channel, and the energy that a waveform explains through it."""
 
-    delays: Integers  # in samples
+    delays: Integers  # in samples, in the order in which they were found
     gains: Samples
-    energy: float
+    energies: Floats  # with none of the paths, the first, the first two, and so on
 
     @property
     def arrival(self) -> int:
@@ -42,12 +41,12 @@ class Sounder:
         self._size = fast_size(len(samples) + 2 * reach + 1)
         self._spectrum = fft(samples, self._size)
 
-    def paths(self, sent: Samples, threshold: float) -> Paths:
-        """The paths that each add more than `threshold` to the energy explained."""
+    def paths(self, sent: Samples, threshold: float, most: int) -> Paths:
+        """Up to `most` paths, that each add more than `threshold` to the energy explained."""
         spectrum = fft(sent, self._size)
         matches = fft(self._spectrum * spectrum.conj(), inverse=True)
         likeness = fft(power(spectrum), inverse=True)
-        return Paths(*_pursue(matches, likeness, self._reach, _MOST_PATHS, threshold))
+        return Paths(*_pursue(matches, likeness, self._reach, most, threshold))
 
     def equalised(self, sent: Samples, paths: Paths) -> Samples:
         """The samples as if all had come with the first arrival. `sent` fills in the fades."""
@@ -62,7 +61,7 @@ class Sounder:
 @compiled
 def _pursue(
     matches: Samples, likeness: Samples, reach: int, most: int, threshold: float
-) -> tuple[Integers, Samples, float]:
+) -> tuple[Integers, Samples, Floats]:
     """Orthogonal least squares, on the unscaled cross-correlation and autocorrelation."""
     count, norm = 2 * reach + 1, likeness[0].real + np.float32(1e-30)
     scale = norm / matches.size  # the waveform's energy
@@ -70,7 +69,7 @@ def _pursue(
     for n in range(count):
         left[n] = matches[n - reach] / norm
     basis, gains = np.empty((most, count), np.complex64), np.empty(most, np.complex64)
-    places, found, energy = np.empty(most, np.int64), 0, 0.0
+    places, found, energies = np.empty(most, np.int64), 0, np.zeros(most + 1)
     while found < most:
         merits = power(left) / free
         place = merits.argmax()
@@ -90,9 +89,10 @@ def _pursue(
             left[n] -= column[n] * gain
             free[n] = max(free[n] - column[n].real ** 2 - column[n].imag ** 2, np.float32(_RIDGE))
         places[found], gains[found] = place, gain
-        found, energy = found + 1, energy + merits[place] * scale
+        energies[found + 1] = energies[found] + merits[place] * scale
+        found += 1
     for row in range(found - 1, -1, -1):
         for later in range(row + 1, found):
             gains[row] -= basis[row, places[later]].conjugate() * gains[later]
         gains[row] /= basis[row, places[row]].real
-    return places[:found] - reach, gains[:found], energy
+    return places[:found] - reach, gains[:found], energies[: found + 1]

@@ -12,6 +12,7 @@ from ..detection.prediction import HARMONICS
 from ..dsp import Floats, Samples, power, running_sum, shift
 from ..families.replica import laid_on
 from ..families.waveform import Fit
+from ..fitting.multipath import Sounder
 from ..fourier import fast_size, fft
 from ..measurement.scan import Box, find_hit
 
@@ -22,8 +23,9 @@ _GAIN_SPANS, _SHORTEST_SPAN = 6, 150  # that the gain is followed over: more wou
 _A_JUMP = 0.05  # of the power, in the difference between two samples
 _BANDS, _BEYOND_CHANCE = 128, 4.0  # and the nats that a change of gain in one must gain
 _MOST_ERROR = 1.2  # of the gain: a filter takes away, and what is far more is something else
-_MOST_ECHOES = 8
-_AN_ECHO = 0.1  # of what is left: a later copy that explains less is a likeness by chance
+_MOST_PATHS = 24
+_AN_ECHO = 0.05  # of what is left, that each explains on average
+_OVER_NOISE = 15.0  # noise densities that an echo must explain
 # What is left of a signal at best, as shares of its power: spread over the band by errors in its
 # timing, beside it by those in its phase, and of the products of a receiver's distortion.
 _SPREAD, _BESIDE, _OF_PRODUCTS = 0.002, 0.003, 0.5
@@ -46,7 +48,9 @@ class Cancelled(NamedTuple):
         return self.linear if self.products is None else self.linear + self.products
 
 
-def explained_by(fit: Fit, samples: Samples, tuning: float, is_thorough: bool = False) -> Cancelled:
+def explained_by(
+    fit: Fit, samples: Samples, tuning: float, noise: float, is_thorough: bool = False
+) -> Cancelled:
     """The fit's match counts from the first sample. The receiver's 0 Hz is at `-tuning` in them."""
     waveform, match = fit
     sent, (first, after) = laid_on(fit, samples)
@@ -56,23 +60,27 @@ def explained_by(fit: Fit, samples: Samples, tuning: float, is_thorough: bool = 
     # A waveform with no jumps of its own, or with a gain for each part, has only those at its ends.
     is_coded = waveform.has_steps and waveform.parts == 1
     jumps = [(first - _EDGE, after + _EDGE)] if is_coded else [(n - _EDGE, n + _EDGE) for n in ends]
+    direct, has_echoes = samples, is_thorough
     for round_ in range(2 + 2 * is_thorough):
-        _follow_gain(samples, linear, span, sent)
-        taps = scipy.linalg.lapack.zposv(*_normal_equations(samples, sent, ends, reach))[1]
+        if has_echoes:  # they would pass for changes of the gain, and would move the jumps
+            echoes = _echoes(samples, linear, noise, reach)
+            direct, has_echoes = samples - echoes, bool(echoes.any()) or not round_
+        _follow_gain(direct, linear, span, sent)
+        taps = scipy.linalg.lapack.zposv(*_normal_equations(direct, sent, ends, reach))[1]
         if round_ < 1 + 2 * is_thorough:
             taps[-1] = 0
-            left = samples - _filtered(sent, taps, ends)
+            left = direct - _filtered(sent, taps, ends)
             if is_coded and is_thorough and not round_:
-                _mend_reversals(left, samples - left, sent)
-                left = samples - _filtered(sent, taps, ends)
+                _mend_reversals(left, direct - left, sent)
+                left = direct - _filtered(sent, taps, ends)
             for place in jumps:
                 _move_jumps(left, sent, taps, place, match.carrier)
         linear = _filtered(sent, taps, ends)
     if not is_thorough:
         return Cancelled(linear)
+    linear += samples - direct
     products = shift(_products(shift(samples - linear, tuning), shift(linear, tuning)), -tuning)
-    undistorted = samples - products
-    return Cancelled(_with_echoes(undistorted, _equalised(undistorted, linear)), products)
+    return Cancelled(_equalised(samples - products, linear), products)
 
 
 def leftover_signal(residual: Samples, taken: list[Cancelled], noise: float) -> Box | None:
@@ -266,18 +274,23 @@ def _equalised(samples: Samples, linear: Samples) -> Samples:
     return linear + fft(change.ravel(), inverse=True)[: len(linear)]
 
 
-def _with_echoes(samples: Samples, linear: Samples) -> Samples:
-    """Add the copies, at any delay, that the rest of the samples hold."""
-    size, norm = fast_size(2 * len(samples)), float(power(linear).sum()) + 1e-30
-    matched, total = fft(linear, size).conj() / np.float32(size * norm), linear.copy()
-    for _ in range(_MOST_ECHOES):
-        left = samples - total
-        gains = fft(fft(left, size) * matched, inverse=True)
-        lag = int(power(gains).argmax())
-        if abs(gains[lag]) ** 2 * norm < _AN_ECHO * power(left).sum():
-            break
-        total += gains[lag] * np.roll(np.pad(linear, (0, size - len(linear))), lag)[: len(linear)]
-    return total
+def _echoes(samples: Samples, linear: Samples, noise: float, reach: int) -> Samples:
+    """The copies that the samples hold at any delay beyond the taps' `reach`."""
+    sounder, threshold = Sounder(samples, len(samples) // 2), _OVER_NOISE * noise
+    paths = sounder.paths(linear, threshold, _MOST_PATHS)
+    # Another signal has a likeness to some copies by chance, so each must take a share of the rest.
+    excess = float(power(samples).sum()) - noise * len(samples)
+    left = np.maximum(excess - paths.energies, 0) + threshold + _SPREAD * abs(excess)
+    count = int((np.log(left) + _AN_ECHO * np.arange(len(left))).argmin())
+    if count < len(paths.delays):
+        paths = sounder.paths(linear, threshold, count)
+    echoes = np.zeros_like(linear)
+    for delay, gain in zip(paths.delays.tolist(), paths.gains, strict=True):
+        if delay > reach:
+            echoes[delay:] += gain * linear[:-delay]
+        elif delay < -reach:
+            echoes[:delay] += gain * linear[-delay:]
+    return echoes
 
 
 @compiled

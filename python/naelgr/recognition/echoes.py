@@ -19,6 +19,7 @@ from ..fitting.multipath import Paths, Sounder
 ALL_OF_IT = 0.95  # of a burst's energy: a fit that explains so much has no echoes to account for
 
 _REACH = 0.25  # of the pulse, for the delays
+_MOST_PATHS = 12
 _SCREENED = 4  # of the leading fits, which show whether there are echoes
 # Shares of the energy. What paths must add to one of those, since they add a little to any; and
 # what the best fit must then explain, for the search to go on and for its result to stand.
@@ -42,7 +43,7 @@ class _Sounding(NamedTuple):
 
     @property
     def energy(self) -> float:
-        return self.paths.energy
+        return self.fit.match.energy
 
     @property
     def label(self) -> str:
@@ -70,7 +71,7 @@ def through_echoes(
         rivals = found
         if found[0].energy > _CONVINCING * whole:
             rivals = [each for each in found if each.energy > _A_RIVAL * found[0].energy]
-        pilot = next((e for e in rivals if e.evidence > to_beat.get(e.label, -math.inf)), None)
+        pilot = next((e for e in rivals if e.evidence > to_beat.get(e.label, 0.0)), None)
         if pilot is None or len(rivals) == 1:
             break
         to_beat[pilot.label] = pilot.evidence + _ANOTHER_WAVEFORM * frame.prior.trust * whole
@@ -105,12 +106,13 @@ class _Channel:
         """A fit that was made in that frame of `source`, through the paths that suit it best."""
         (waveform, match), step = fit, source.decimation
         sent = laid_on(fit, source.samples, step, _SUBSAMPLES if waveform.has_steps else 1)[0]
-        paths = self._sounder.paths(sent, self._path_cost / self._trust)
+        paths = self._sounder.paths(sent, self._path_cost / self._trust, _MOST_PATHS)
+        energy = float(paths.energies[-1])
         cost = frame.prior.trust * match.energy - match.evidence
         cost += self._path_cost * max(len(paths.delays) - 1, 0)
         match = match._replace(
-            energy=paths.energy,
-            evidence=self._trust * paths.energy - cost,
+            energy=energy,
+            evidence=self._trust * energy - cost,
             start=match.start + paths.arrival * step,
         )
         return _Sounding(Fit(waveform, match), sent, paths)

@@ -179,7 +179,7 @@ class Peeler:
         return self._excess(self._samples - self._cancel(fit, self._samples, False).whole)
 
     def _cancel(self, fit: Fit, samples: Samples, is_thorough: bool = True) -> Cancelled:
-        return explained_by(fit, samples, self._pdw.center, is_thorough)
+        return explained_by(fit, samples, self._pdw.center, self._noise, is_thorough)
 
     def _without(self, signals: list[_Signal]) -> Samples:
         return self._samples - sum(each.taken.whole for each in signals)
