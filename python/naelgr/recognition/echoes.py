@@ -20,10 +20,11 @@ ALL_OF_IT = 0.95  # of a burst's energy: a fit that explains so much has no echo
 
 _REACH = 0.25  # of the pulse, for the delays
 _MOST_PATHS = 12
-_SCREENED = 4  # of the leading fits, which show whether there are echoes
-# Shares of the energy. What paths must add to one of those, since they add a little to any; and
-# what the best fit must then explain, for the search to go on and for its result to stand.
-_IN_ECHOES, _PROMISING, _CONVINCING = 0.08, 0.45, 0.75
+# There are echoes if paths add this share of the energy to one of the first few fits, and bring it
+# nearly to the leader's. They add a little to any fit, and much to a poor one.
+_IN_ECHOES, _SCREENED, _NEARLY = 0.08, 4, 0.9
+# Shares that the best fit must explain, for the search to go on and for its result to stand.
+_PROMISING, _CONVINCING = 0.45, 0.75
 _ANOTHER_WAVEFORM = 0.02  # that a label's fit must gain, to sound the channel once more
 _A_RIVAL = 0.8  # of the leader's energy: a label that explains less is out of the running
 _ROUNDS = 4
@@ -58,7 +59,7 @@ def through_echoes(
     fits = sorted(fits, key=lambda fit: -fit.match.evidence)
     found = [channel.sounded(fit, baseband, frame) for fit in fits[:_SCREENED]]
     if not any(
-        each.energy > max(fit.match.energy + _IN_ECHOES * whole, _A_RIVAL * fits[0].match.energy)
+        each.energy > max(fit.match.energy + _IN_ECHOES * whole, _NEARLY * fits[0].match.energy)
         for each, fit in zip(found, fits, strict=False)
     ):
         return []

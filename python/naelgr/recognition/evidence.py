@@ -93,7 +93,9 @@ def weigh(
             tried = fits + more
             if _explained(more, frame) > explained + _GAINED_BY_CHANCE:
                 frame, fits = wider, more
-    if _surely_explained(fits, frame) < ALL_OF_IT and frame.least_energy > _WORTH_WIDENING:
+    # A flexible waveform may lead only because echoes have bent a rigid one.
+    rigid = [fit for fit in fits if not radar[fit.waveform.label].freedom]
+    if _surely_explained(rigid or fits, frame) < ALL_OF_IT and frame.least_energy > _WORTH_WIDENING:
         search = partial(fit_labels, thorough=True)
         fits = fits + through_echoes(baseband, frame, tried, search, known)
     return _decide(frame, fits, shares)
