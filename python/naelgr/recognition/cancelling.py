@@ -63,7 +63,7 @@ def explained_by(
     direct, has_echoes = samples, is_thorough
     for round_ in range(2 + 2 * is_thorough):
         if has_echoes:  # they would pass for changes of the gain, and would move the jumps
-            echoes = _echoes(samples, linear, noise, reach)
+            echoes = _echoes(samples, linear, noise, ends, reach)
             direct, has_echoes = samples - echoes, bool(echoes.any()) or not round_
         _follow_gain(direct, linear, span, sent)
         taps = scipy.linalg.lapack.zposv(*_normal_equations(direct, sent, ends, reach))[1]
@@ -274,7 +274,9 @@ def _equalised(samples: Samples, linear: Samples) -> Samples:
     return linear + fft(change.ravel(), inverse=True)[: len(linear)]
 
 
-def _echoes(samples: Samples, linear: Samples, noise: float, reach: int) -> Samples:
+def _echoes(
+    samples: Samples, linear: Samples, noise: float, ends: tuple[int, int], reach: int
+) -> Samples:
     """The copies that the samples hold at any delay beyond the taps' `reach`."""
     sounder, threshold = Sounder(samples, len(samples) // 2), _OVER_NOISE * noise
     paths = sounder.paths(linear, threshold, _MOST_PATHS)
@@ -290,7 +292,9 @@ def _echoes(samples: Samples, linear: Samples, noise: float, reach: int) -> Samp
             echoes[delay:] += gain * linear[:-delay]
         elif delay < -reach:
             echoes[:delay] += gain * linear[-delay:]
-    return echoes
+    # Distortion has such a likeness too, but only an echo goes on past the pulse's ends.
+    seen, expected = (np.delete(each, slice(*ends)) for each in (samples, echoes))
+    return echoes if power(seen - expected).sum() < power(seen).sum() else np.zeros_like(echoes)
 
 
 @compiled

@@ -67,7 +67,7 @@ def through_echoes(
     if found[0].energy < _PROMISING * whole:
         return []
     # A wrong waveform equalises the burst into its own likeness, so its rivals take their turns.
-    to_beat: dict[str, float] = {}
+    to_beat: dict[str, float] = {}  # at first zero, which a fit with no path cannot reach
     for _ in range(_ROUNDS):
         rivals = found
         if found[0].energy > _CONVINCING * whole:
