@@ -26,6 +26,7 @@ _NEVER = 1e-4  # the least that the networks' odds on a label are taken for
 _NOTHING_THERE = 1.3  # log odds of an empty window against one label
 _FOREIGN = -9.0  # and of a signal that is not radar, with the Occam factor of its band
 _DISTORTIONS = 60.0  # independent ways in which a channel or a convention bends a waveform
+_DISTORTIONS_IN_ECHOES = 5.0  # what paths leave is mostly an error in the waveform's few parameters
 _PHASE_NOISE = 7e-7  # of the energy a sample that a real oscillator takes from any fit
 
 # Shares of a burst's energy. Some waveform matches a part of any signal by chance: from the first
@@ -97,7 +98,8 @@ def weigh(
     rigid = [fit for fit in fits if not radar[fit.waveform.label].freedom]
     if _surely_explained(rigid or fits, frame) < ALL_OF_IT and frame.least_energy > _WORTH_WIDENING:
         search = partial(fit_labels, thorough=True)
-        fits = fits + through_echoes(baseband, frame, tried, search, known)
+        if echoed := through_echoes(baseband, frame, tried, search, known):
+            return _decide(frame, fits + echoed, shares, _DISTORTIONS_IN_ECHOES)
     return _decide(frame, fits, shares)
 
 
@@ -145,7 +147,9 @@ def best_of_each(fits: list[Fit]) -> dict[str, Fit]:
     return {fit.waveform.label: fit for fit in sorted(fits, key=lambda fit: fit.match.evidence)}
 
 
-def _decide(frame: Frame, fits: list[Fit], shares: Mapping[str, float]) -> Verdict:
+def _decide(
+    frame: Frame, fits: list[Fit], shares: Mapping[str, float], distortions: float = _DISTORTIONS
+) -> Verdict:
     """First whether the burst is radar at all, then which label it has."""
     best = best_of_each(fits)
     odds = [_odds(fit, shares) for fit in best.values()]
@@ -154,7 +158,7 @@ def _decide(frame: Frame, fits: list[Fit], shares: Mapping[str, float]) -> Verdi
 
     # Where nothing stands out there may yet be a pulse, and the networks' guess stands.
     weights = {label: 0.5 * nothing * share for label, share in shares.items()} | {UNKNOWN: unknown}
-    for label, share in _among_labels(frame, best, shares).items():
+    for label, share in _among_labels(frame, best, shares, distortions).items():
         weights[label] = weights.get(label, 0.0) + sum(radar) * share
     label = max(weights, key=weights.__getitem__)
     fit = best.get(label)
@@ -189,14 +193,14 @@ def _foreign_odds(frame: Frame, fits: Mapping[str, Fit], shares: Mapping[str, fl
 
 
 def _among_labels(
-    frame: Frame, fits: Mapping[str, Fit], shares: Mapping[str, float]
+    frame: Frame, fits: Mapping[str, Fit], shares: Mapping[str, float], distortions: float
 ) -> dict[str, float]:
     """What no waveform explains acts as noise: the more there is, the more the networks count."""
     if not fits:
         return {}
     trust, radar = frame.prior.trust, registry().radar
     left = {label: max(frame.least_energy - fit.match.energy, 0.0) for label, fit in fits.items()}
-    weight = 1 / (1 + trust * min(left.values()) / _DISTORTIONS)
+    weight = 1 / (1 + trust * min(left.values()) / distortions)
     odds = [
         weight * (_odds(fit, shares) - radar[label].freedom * trust * left[label])
         + (1 - weight) * _opinion(label, shares)
