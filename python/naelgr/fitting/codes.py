@@ -208,7 +208,8 @@ def _binary_carriers(frame: Frame) -> Floats:
     )
     part = samples[first:after] * np.float32(1 / math.sqrt(frame.energy))
     powers = power(fft(part * part, fast_size(2 * len(samples))))
-    count = 1 if frame.energy > _ONE_CARRIER else 2
+    # Echoes fade the carrier's tone, and raise others where the code's own frequencies meet.
+    count = 1 if frame.energy > _ONE_CARRIER and not frame.is_doubtful else 2
     carriers = _tones(powers, len(samples) / len(powers) / 2, prior, count)
     is_off_center = abs(carriers).min() * frame.length > TONE_REACH - 1
     is_in_doubt = is_off_center and frame.energy < _MAY_MISS_CARRIER

@@ -80,6 +80,7 @@ class Frame:
             slack = min(slack, 0.045 * length)
             start, end = start + 0.9 * slack, end - 0.9 * slack
         self.length = (end - start) / size
+        self.is_doubtful = doubtful
         self.shows_band = clarity > _CLEAR_BAND
         self.is_faint = not self.shows_band or baseband.energy < _FAINT
         self.bandwidth = max(baseband.bandwidth * size, 2 / self.length)
