@@ -6,6 +6,7 @@ from definitions import defined_pulse
 from gnuradio.naelgr.evaluation.stream import records_of
 from gnuradio.naelgr.families.linear import Linear, random_symbols
 from gnuradio.naelgr.families.registry import registry
+from gnuradio.naelgr.families.stepped import Stepped
 from gnuradio.naelgr.fitting.multipath import Sounder
 from gnuradio.naelgr.recognition import echoes
 from gnuradio.naelgr.recognition.classifier import Stages
@@ -79,6 +80,13 @@ def test_a_clipped_pulse_near_zero_is_given_no_echo_for_its_image(classifier):
     samples = stream(250_000, *((start, pulse, rng.uniform(-0.01, 0.01), 60) for start in starts))
     samples = np.clip((samples + np.float32(0.06) * samples.conj()).view("f4"), -300, 300)
     assert [pdw.modulation for pdw in records_of(samples.view("c8"), classifier)] == ["T3"] * 20
+
+
+@pytest.mark.parametrize(("steps", "cycles_a_step"), [(16, 1), (26, 4), (60, 2)])
+def test_a_staircase_is_no_sweep_with_echoes(recognizer, steps, cycles_a_step):
+    pulse = Stepped.of(steps, steps * cycles_a_step, 4 * steps**2 * cycles_a_step).samples()
+    samples = stream(len(pulse) + 2 * START, (START, pulse, CENTER, 15))
+    assert recognizer.recognize(samples, RATE).modulation == "Stepped"
 
 
 def test_keying_on_a_carrier_is_not_searched_for_echoes(recognizer, rng, monkeypatch):

@@ -51,6 +51,7 @@ class Verdict(NamedTuple):
     energy: float = 0.0  # that the fit had to explain, in noise densities
     period: float | None = None  # in input samples
     explained: float = 0.0  # the share of that energy
+    without_echoes: "Verdict | None" = None  # where it needs them
 
 
 def fit_labels(frame: Frame, labels: Sequence[str], thorough: bool = False) -> list[Fit]:
@@ -100,7 +101,8 @@ def weigh(
     if _surely_explained(rigid or fits, frame) < ALL_OF_IT and frame.least_energy > _WORTH_WIDENING:
         search = partial(fit_labels, thorough=True)
         if echoed := through_echoes(baseband, frame, tried, search, known):
-            return _decide(frame, fits + echoed, shares, _DISTORTIONS_IN_ECHOES)
+            verdict = _decide(frame, fits + echoed, shares, _DISTORTIONS_IN_ECHOES)
+            return verdict._replace(without_echoes=_decide(frame, fits, shares))
     return _decide(frame, fits, shares)
 
 

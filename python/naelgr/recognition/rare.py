@@ -11,12 +11,19 @@ _LEAST_ENERGY = 400.0  # noise densities: they have too much freedom to be prove
 _SETTLED = 0.85  # of the energy: a usual label that explains so much stands, unless it is a sweep
 _MOST_OF_IT = 0.8  # that a rare one must explain
 _OVER_A_SWEEP, _OVER_OTHERS = 0.015, 0.1  # and by how much more than the usual one
+_FOR_NO_ECHOES = 0.06  # or how much less, where that one needs echoes
 _CONFIDENCE = 0.99
 
 
 def or_rare(baseband: Baseband, verdict: Verdict) -> Verdict:
     """The verdict, or a better one."""
     fit = verdict.fit
+    if plain := verdict.without_echoes:  # a staircase is also a sweep with evenly spaced echoes
+        rare = or_rare(baseband, plain)
+        to_beat = fit.match.energy - _FOR_NO_ECHOES * verdict.energy if fit else 0.0
+        return (
+            rare if rare is not plain and rare.fit and rare.fit.match.energy > to_beat else verdict
+        )
     is_sweep = fit is not None and isinstance(fit.waveform, Lfm)
     is_settled = verdict.explained > _SETTLED
     if baseband.energy < _LEAST_ENERGY or verdict.period or (is_settled and not is_sweep):
