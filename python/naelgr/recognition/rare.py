@@ -19,11 +19,10 @@ def or_rare(baseband: Baseband, verdict: Verdict) -> Verdict:
     """The verdict, or a better one."""
     fit = verdict.fit
     if plain := verdict.without_echoes:  # a staircase is also a sweep with evenly spaced echoes
-        rare = or_rare(baseband, plain)
+        other = or_rare(baseband, plain)
         to_beat = fit.match.energy - _FOR_NO_ECHOES * verdict.energy if fit else 0.0
-        return (
-            rare if rare is not plain and rare.fit and rare.fit.match.energy > to_beat else verdict
-        )
+        is_better = other is not plain and other.fit and other.fit.match.energy > to_beat
+        return other if is_better else verdict
     is_sweep = fit is not None and isinstance(fit.waveform, Lfm)
     is_settled = verdict.explained > _SETTLED
     if baseband.energy < _LEAST_ENERGY or verdict.period or (is_settled and not is_sweep):
