@@ -21,7 +21,7 @@ _BARE = 0.999  # of its power, near its strongest line
 _DRIFT, _WANDER, _MOST_REACH = 100.0, 6e-5, 0.002  # Hz/s of a spur; and in cycles a sample
 _SPARE, _LONGEST = 3.0, 1 << 17  # the rate that it is looked at, over its band; and the samples
 _DRIFTED = 0.07  # of its width, from the first quarter of a portrait to the last
-_DRIFTING_BAND, _NARROW = 1 / 64, 2 / 64
+_DRIFTING_BAND, _NARROW = 1 / 64, 4 / 64
 _FEWEST = 1024
 _MOST_BANDS = 24
 
@@ -42,12 +42,20 @@ class Occupied(NamedTuple):
         return abs(self.center - center) < (self.width + width) / 2
 
 
-def occupied_bands(samples: Samples, spectrum: Floats, rate: float) -> list[Occupied]:
-    """Those with structure beyond a bare carrier, and narrow noise; the strongest first."""
+class Survey(NamedTuple):
+    """What a window's bands hold."""
+
+    bands: list[Occupied]  # with structure beyond a bare carrier, or of narrow noise
+    is_unsettled: bool  # another band has gaps, as it has where a signal has only just begun
+
+
+def survey(samples: Samples, spectrum: Floats, rate: float) -> Survey:
+    """`spectrum` is their long one."""
     coarse = spectrum.reshape(-1, _AVERAGED).mean(axis=1)
     levels = scipy.ndimage.uniform_filter1d(coarse.astype(float), _SMOOTHED)
     reach = min(max(_DRIFT * (1 + len(samples) / rate) / rate, _WANDER), _MOST_REACH)
     transform, found, wanted = None, list[Occupied](), list[Occupied]()
+    is_unsettled = False
     for noise in np.quantile(levels[:: len(levels) // 2039 + 1], _BASELINES).tolist():
         for low, high in _runs(levels, noise):
             band = _measured(spectrum, low * _AVERAGED, high * _AVERAGED, noise, reach)
@@ -63,10 +71,11 @@ def occupied_bands(samples: Samples, spectrum: Floats, rate: float) -> list[Occu
             elif held is Presence.STRUCTURE and band.width < _DRIFTING_BAND / 2:
                 band = band._replace(portrait=portrait, width=_DRIFTING_BAND, drifts=True)
             found.append(band)
+            is_unsettled |= held is Presence.BURSTS
             # Noise that is narrower than the detector's bins is too slow to be its floor.
             is_narrow = band.width < _NARROW and band.carrier is None
             wanted += [band] * bool(band.portrait or (held is Presence.NOISE and is_narrow))
-    return sorted(wanted, key=lambda each: -each.power)
+    return Survey(sorted(wanted, key=lambda each: -each.power), is_unsettled)
 
 
 def portrayed(transform: Samples, length: int, band: Occupied) -> Portrait:

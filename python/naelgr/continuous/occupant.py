@@ -13,10 +13,12 @@ from .spectrum import cell_powers, usual
 from .steady import BANDS, Steady
 
 _BINS_IN_BAND, _MOST_BINS, _VALUES = 8, 4096, 32  # of a frame; and that are judged together
+_SAME_BAND, _MOST_MISSES = 1.6, 2  # by which its width may seem to change; looks
 _STILL_ON = 3.0  # times the noise in its band, to which a strong one may fade
 _GAP = 2.0  # stretches without it, that end it
 _PEAK_FRAMES, _PEAK_QUANTILE, _HEADROOM = 8, 0.99, 1.3
-_NOISE_PEAK, _SPLATTER = 12.0, 0.002  # times the noise in a frame; of its power, a cycle away
+_NOISE_PEAK, _CLICK = 14.0, 3.0  # times its level, that noise reaches, and that a click may
+_SPLATTER = 0.01  # of its power, as a density a cycle away
 _ONE_BAND = BANDS / 1.5  # its density, if all its power is in one band of a Hann window's
 _FRAMES = Spectrogram(hann_taper(BANDS), BANDS)
 _FLAT = np.ones(2, np.complex64)
@@ -26,8 +28,8 @@ class Occupant(Steady):
     """A link or a broadcast. Its carrier, if it has one, is subtracted."""
 
     def __init__(self, band: Occupied) -> None:
-        self.center, self.width = band.center, band.width
-        self.renew(band)
+        self.center, self.width, self._carrier = band.center, band.width, band.carrier
+        self._renew(band)
         bins = min(max(1 << math.ceil(math.log2(_BINS_IN_BAND / band.width)), 64), _MOST_BINS)
         reach = math.ceil(band.width * bins / 2) + 1
         self._bins = (round((band.center + 0.5) * bins) + np.arange(-reach, reach + 1)) % bins
@@ -36,14 +38,25 @@ class Occupant(Steady):
             Spectrogram(hann_taper(bins), bins, bins, frames),
             bins * frames,
         )
+        self.edge_doubt = 3 * self._stretch
         self._share = len(self._bins) / bins
         self._remains = self._earlier = np.zeros(BANDS)
 
-    def renew(self, band: Occupied) -> None:
-        """From another look at it."""
-        self.portrait = band.portrait
-        self.power, self.noise, self._carrier = band.power, band.noise, band.carrier
-        self.misses = 0  # looks in a row that have shown no structure
+    def compare(self, bands: list[Occupied]) -> None:
+        """With what another look has found, which has not seen any carrier of its own."""
+        if self._carrier is not None:
+            return
+        self._misses += 1
+        for band in bands:
+            is_same = 1 / _SAME_BAND < band.width / self.width < _SAME_BAND
+            is_same &= self.overlaps(band.center, band.width)
+            if is_same and (band.portrait or not self.portrait):
+                self._renew(band)
+        self.is_lost = self._misses > _MOST_MISSES
+
+    def _renew(self, band: Occupied) -> None:
+        self.portrait, self.power, self.noise = band.portrait, band.power, band.noise
+        self._misses = 0  # looks in a row that have shown no structure
 
     def follow(self, samples: Samples, offset: int) -> tuple[int, int]:
         first, after = self._span_on(samples)
@@ -63,7 +76,9 @@ class Occupant(Steady):
         frames = _FRAMES.rows(residual, count * _PEAK_FRAMES)
         # Beside its band, it leaves the splatter of any jumps between its symbols.
         beyond = np.maximum(self.distances - self.width / 2, 1 / BANDS)
-        peaks = np.minimum(frames.max(axis=0) / _NOISE_PEAK, _SPLATTER * self.power / beyond**2)
+        peaks = frames.max(axis=0).astype(float)
+        peaks *= (peaks > _NOISE_PEAK * self.noise) / _CLICK
+        peaks = np.minimum(peaks, _SPLATTER * self.power / beyond**2)
         is_own = self.distances < self.width / 2 + 1.5 / BANDS
         own = frames[:, is_own].reshape(count, _PEAK_FRAMES, -1).mean(axis=1)
         own = _HEADROOM * np.quantile(own, _PEAK_QUANTILE, axis=0)

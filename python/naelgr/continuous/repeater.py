@@ -33,6 +33,7 @@ _ITS_TRACE = 1.0, 0.03  # of its power, that subtracting it may leave in its ban
 _SAME_CLOCK = 3e-5
 _SPILL = 3.0  # times the aliases' mean density, which they reach in places
 _AT_THE_EDGE = 0.44  # cycles a sample, beyond which a signal's own band is there
+_CENTRED = 0.1  # of another's bandwidth
 _AMPLE = 5000.0  # noise densities: more would not change its label
 _SETTLED, _RELEARNING = 4, 4  # pieces, after which it learns from only one in so many
 
@@ -84,6 +85,11 @@ class Repeater(Steady):
             self.width * self._length
         )
 
+    def is_part_of(self, center: float, width: float, power: float) -> bool:
+        """Whether it may be the pilots or the frame marks of a stronger signal in that band."""
+        is_centred = abs(self.center - center) < _CENTRED * width
+        return is_centred and self.width < 2 * width and self.power < power
+
     def follow(self, samples: Samples, offset: int) -> tuple[int, int]:
         turn, rate = self._clock
         self._clock = clock = Clock(turn + (offset - self._offset) * rate, rate)
@@ -104,9 +110,6 @@ class Repeater(Steady):
         self._usual, self._level, self.power = left, level, level * self._template.power
         at_span = Clock(clock.turn + span.start * rate, rate)
         samples[span] = shift(centred[span], carrier, 2 * math.pi * (carrier * span.start % 1))
-        for edge in (span.start, span.stop):  # known only to a cell
-            if 0 < edge < len(samples):
-                samples[max(edge - 2 * CELL, 0) : edge + 2 * CELL] = 0
         self._followed = span, at_span, carrier, gains
         self._steer(sums, weights, gains, span.start)
         return span.start, span.stop

@@ -38,6 +38,8 @@ class Steady(ABC):
     noise: float  # density in its band, as power a sample
     portrait: Portrait | None  # nothing if it is only noise, which is not reported
     shortest_piece = 0  # samples
+    edge_doubt = 64  # samples by which its start and its end may be out
+    is_lost = False  # it is no longer what it was, though its band is not empty
     has_begun = False  # to be reported
 
     @abstractmethod

@@ -6,26 +6,19 @@ import numpy as np
 
 from ..buffer import SlidingBuffer
 from ..dsp import Floats, Samples, copy_finite
-from .acquiring import acquire
-from .bands import occupied_bands
+from .look import look
 from .occupant import Occupant
-from .periods import combs_in
-from .repeater import Repeater
-from .spectrum import long_spectrum
 from .steady import BANDS, Portrait, Steady
+from .taken import Taken
 
 WINDOW = 1 << 20  # samples: the longest look, and the longest piece
-SHORTEST_WINDOW = 1 << 14
-GRID = 4096  # samples, on which pieces are cut so that any decimation divides them
+MARGIN = 8192  # samples that follow any piece but the last, to cut it out with
 
+_SHORTEST_WINDOW = 1 << 14
+_GRID = 4096  # samples, on which pieces are cut
+_DECIMATION = 256  # the most that the imager has: it divides the pieces, so that they join
 _LOOK_SECONDS, _PIECE_SECONDS = 2.0, 0.25
-_FULL = WINDOW // 2  # samples: after a look at so many, the next is in no hurry
-_DECIMATION = 256  # the most that the imager has
-_MOST_SIGNALS = 8  # each costs some passes over every sample
-_MOST_REJECTED = 3  # combs in one look, of carriers and of pulses that are found singly
-_POLISHING = 3  # passes over the window
-_MOST_MISSES = 2
-_SAME_BAND = 1.6  # the most by which its width may seem to change
+_AN_EDGE = 256, 4.0  # samples beyond an edge's doubt; and times its signal's power
 
 
 class Piece(NamedTuple):
@@ -42,6 +35,15 @@ class Piece(NamedTuple):
     goes_on: bool
 
 
+class _Held(NamedTuple):
+    """What a recent piece leaves for the detector to pass over."""
+
+    until: int
+    remains: Floats
+    edges: list[tuple[int, int]]  # spans in which its signal starts or stops
+    power: float
+
+
 class Watch:
     """Works through the unbroken samples of `raw` from `start`, in steps that no chunking moves.
 
@@ -50,14 +52,12 @@ class Watch:
 
     def __init__(self, raw: SlidingBuffer, start: int, first_look: int, rate: float) -> None:
         self._raw, self.start, self._rate = raw, start, rate
-        self._taken = SlidingBuffer(np.complex64, first=start)
-        self.signals: list[Steady] = []
         self.reached, self._next_look = start, start + first_look
-        self.has_looked = False
-        # A slow sweep is better left to the detector, unless that would learn it as noise.
-        self._takes_sweeps = True
+        self.has_looked = self._was_unsettled = False
+        self.taken = Taken()
+        self._signals: list[Steady] = []
         self._pieces: list[Piece] = []
-        self._held: list[tuple[int, Floats]] = []  # each recent piece's end, and what remains of it
+        self._held: list[_Held] = []
 
     @property
     def needed_from(self) -> int:
@@ -72,41 +72,31 @@ class Watch:
     @property
     def is_idle(self) -> bool:
         """Whether it follows no signal, and has followed none lately."""
-        return (
-            not (self.signals or self._held or self._pieces)
-            and self._taken.first == self._taken.end
-        )
+        return not (self._signals or self._held or self._pieces or self.taken)
 
     def put_off_looking(self) -> None:
-        """Until it has a whole window."""
-        self.has_looked, self._next_look = (
-            True,
-            self.start + max(WINDOW, round(_LOOK_SECONDS * self._rate / 2)),
-        )
-
-    def remains_from(self, offset: int) -> Floats:
-        """The most that is left of the signals from an offset on, which never goes back."""
-        self._held = [each for each in self._held if each[0] > offset]
-        return np.max([np.zeros(BANDS), *(remains for _, remains in self._held)], axis=0)
+        """Until it has a whole window, and has let time pass since any look before its start."""
+        self.has_looked = True
+        self._next_look = self.start + max(WINDOW, round(_LOOK_SECONDS * self._rate / 2))
 
     def clean(self, first: int, out: Samples) -> None:
         """Fill `out` with the samples from an offset on."""
         copy_finite(self._raw[first : first + len(out)], out)
-        taken = self._taken[first : first + len(out)]
-        out[max(self._taken.first - first, 0) :][: len(taken)] -= taken
+        if self.taken:
+            self.taken.take_from(out, first)
 
-    def taken(self, first: int, after: int) -> Samples | None:
-        """What has been taken out of these samples, if anything."""
-        part = self._taken[first:after]
-        if not len(part):
-            return None
-        whole = np.zeros(after - first, np.complex64)
-        whole[max(self._taken.first - first, 0) :][: len(part)] = part
-        return whole
+    def remains_from(self, offset: int) -> Floats:
+        """The most that is left of the signals from an offset on, which never goes back."""
+        self._held = [each for each in self._held if each.until > offset]
+        return np.max([np.zeros(BANDS), *(each.remains for each in self._held)], axis=0)
 
-    def discard_before(self, offset: int) -> None:
-        """Nothing before this offset will be asked for."""
-        self._taken.discard_before(min(offset, self.needed_from))
+    def is_an_edge(self, start: int, end: int, power: float) -> bool:
+        """Whether a burst may be no more than the click of a signal that starts or stops."""
+        return any(
+            first <= start and end <= after and power < _AN_EDGE[1] * each.power
+            for each in self._held
+            for first, after in each.edges
+        )
 
     def new_pieces(self) -> list[Piece]:
         """Those since the last call."""
@@ -115,126 +105,69 @@ class Watch:
 
     def advance(self, end: int, is_final: bool) -> bool:
         """Take a step if the samples before `end` allow one."""
-        if not (self.signals or self._held):
-            target = min(end, max(self._next_look, self.reached))
-        else:
-            target = self.reached + self._piece_length(self.signals)
-            # A piece is sure to be followed by enough to cut it out, and to make the last.
-            if end - target < 2 * GRID:
+        if self._signals or self._held:
+            target = self.reached + self._piece_length(self._signals)
+            if end - target < MARGIN:
                 target = end if is_final else self.reached
-            if target > self.reached:
-                self._follow(self.signals, self.reached, target, target == end)
+            if target > self.reached and self._signals:
+                self._follow(self._signals.copy(), self.reached, target, target == end)
+        else:
+            target = min(end, max(self._next_look, self.reached))
         has_moved, self.reached = target > self.reached, target
         return has_moved
-
-    def look_now(self, first: int, after: int, unreported: int, is_last_chance: bool) -> bool:
-        """As `look`, out of turn, at samples up to `after` or to the end of the last piece."""
-        reached, self._takes_sweeps = self.reached, is_last_chance
-        if not (self.signals or self._held):  # how far it has come then depends on the chunks
-            self.reached = after - 2 * GRID
-        has_found = self._look(first, unreported)
-        self.reached = self.reached if has_found else reached
-        return has_found
 
     def look(self, unreported: int, is_final: bool) -> bool:
         """Search the last window. True if there are new signals.
 
         They are followed from `unreported`, the offset before which detection is done.
         """
-        so_far, self._takes_sweeps = self.reached - self.start, not self.has_looked
-        self.has_looked = True
-        # Each early look has twice the samples of the last.
-        interval = max(WINDOW, _LOOK_SECONDS * self._rate) if so_far >= _FULL else so_far
-        has_found = self._look(self.start, unreported, is_final)
-        self._next_look = self.reached + max(round(interval / GRID), 1) * GRID
+        has_found, is_unsettled = self._look(self.start, unreported, not self.has_looked, is_final)
+        interval = max(WINDOW, _LOOK_SECONDS * self._rate)
+        if is_unsettled and not self._was_unsettled:
+            interval = WINDOW
+        if (so_far := self.reached - self.start) < WINDOW // 2:  # each has twice the samples
+            interval = so_far
+        self._next_look = self.reached + max(round(interval / _GRID), 1) * _GRID
+        self.has_looked, self._was_unsettled = True, is_unsettled
         return has_found
 
-    def _look(self, first: int, unreported: int, is_final: bool = False) -> bool:
+    def look_now(self, first: int, after: int, unreported: int, takes_sweeps: bool) -> bool:
+        """As `look`, out of turn, at samples up to `after` or to the end of the last piece."""
+        reached = self.reached
+        if not (self._signals or self._held):  # how far it has come then depends on the chunks
+            self.reached = after - MARGIN
+        has_found, _ = self._look(first, unreported, takes_sweeps, False)
+        self.reached = self.reached if has_found else reached
+        return has_found
+
+    def _look(
+        self, first: int, unreported: int, takes_sweeps: bool, is_final: bool
+    ) -> tuple[bool, bool]:
         end, first = self.reached, max(first, self.reached - WINDOW, self.start)
-        if end - first < SHORTEST_WINDOW:
-            return False
+        if end - first < _SHORTEST_WINDOW:
+            return False, False
         samples = np.empty(end - first, np.complex64)
         self.clean(first, samples)
-        repeaters, samples, spectrum = self._repeaters_in(samples, first)
-        new: list[Steady] = [*repeaters, *self._occupants_in(samples, spectrum, repeaters)]
-        new = new[: _MOST_SIGNALS - len(self.signals)]
-        self.signals += new
-        self.signals.sort(key=lambda each: (isinstance(each, Occupant), -each.power))
-        count = max(-(-(end - unreported) // self._piece_length(new)), 1)
-        length = -(-(end - unreported) // (count * GRID)) * GRID
-        for after in range(end - (count - 1) * length, end + 1, length) if new and length else ():
-            if (start := max(after - length, unreported)) < after:
-                signals = [each for each in self.signals if each in new]
+        new, is_unsettled = look(samples, first, self._signals, self._rate, takes_sweeps)
+        self._signals = [each for each in self._signals if not each.is_lost] + new
+        self._signals.sort(key=lambda each: (isinstance(each, Occupant), -each.power))
+        if new and end > unreported:
+            count = -(-(end - unreported) // self._piece_length(new))
+            length = -(-(end - unreported) // (count * _GRID)) * _GRID
+            for after in range(end, unreported, -length)[::-1]:
+                signals = [each for each in self._signals if each in new]
+                start = max(after - length, unreported)
                 self._follow(signals, start, after, is_final and after == end)
-        return bool(new)
-
-    def _repeaters_in(self, samples: Samples, first: int) -> tuple[list[Repeater], Samples, Floats]:
-        """Each is taken out before the next is sought. Also what is left, and its spectrum."""
-        known = [each for each in self.signals if isinstance(each, Repeater)]
-        wanted, left, rejected = list[Repeater](), samples, 0
-        whole = long_spectrum(samples)
-        combs = combs_in(whole)
-        while combs and rejected < _MOST_REJECTED and len(wanted) < _MOST_SIGNALS:
-            acquired = acquire(left, combs.pop(0))
-            repeater = acquired and Repeater(acquired, left, first)
-            if not repeater or any(map(repeater.is_trace_of, known)):
-                rejected += 1
-                continue
-            known.append(repeater)
-            wanted, rejected = (
-                wanted + [repeater] * repeater.is_wanted,
-                rejected + (not repeater.is_wanted),
-            )
-            left = left.copy()
-            repeater.follow(left, first)
-            combs = combs_in(long_spectrum(left))
-        if not wanted:
-            return [], samples, whole
-        for _ in range(_POLISHING):
-            left = samples.copy()
-            for each in wanted:
-                each.follow(left, first)
-            for each in wanted:
-                each.relearn(left)
-            wanted = [each for each in wanted if each.is_wanted]
-        left = samples.copy()
-        for each in wanted:
-            each.follow(left, first)
-        for each in wanted:
-            each.learn(left)
-            each.tidy(left)
-        return wanted, left, long_spectrum(left)
-
-    def _occupants_in(
-        self, samples: Samples, spectrum: Floats, repeaters: list[Repeater]
-    ) -> list[Occupant]:
-        """The new ones. Those that are known are renewed, or given up."""
-        known = [each for each in self.signals if isinstance(each, Occupant)]
-        for each in known:
-            each.misses += 1
-        new = []
-        for band in occupied_bands(samples, spectrum, self._rate):
-            for each in known:
-                is_same = 1 / _SAME_BAND < band.width / each.width < _SAME_BAND
-                is_same &= bool(band.portrait) >= bool(each.portrait)
-                if is_same and each.overlaps(band.center, band.width):
-                    each.renew(band)
-            if band.drifts and not self._takes_sweeps:
-                continue
-            if not any(each.accounts_for(*band[:3]) for each in (*self.signals, *repeaters)):
-                new.append(Occupant(band))
-        self.signals = [e for e in self.signals if e not in known or e.misses <= _MOST_MISSES]
-        return new
+        return bool(new), is_unsettled
 
     def _piece_length(self, signals: list[Steady]) -> int:
         wanted = max([_PIECE_SECONDS * self._rate, *(each.shortest_piece for each in signals)])
-        return min(-(-round(wanted) // GRID) * GRID, WINDOW - 2 * GRID)
+        return min(-(-round(wanted) // _GRID) * _GRID, WINDOW - MARGIN)
 
     def _follow(self, signals: list[Steady], first: int, after: int, is_last: bool) -> None:
         samples = np.empty(after - first, np.complex64)
         self.clean(first, samples)
         before = samples.copy()
-        signals = signals.copy()
         spans = [each.follow(samples, first) for each in signals]
         for each in signals:
             each.tidy(samples)
@@ -242,32 +175,22 @@ class Watch:
             is_on = end == len(samples)
             if end > start:
                 each.learn(samples)
-                self._note(each, first + start, first + end, is_on and not is_last)
+                self._note(each, first + start, first + end, is_on, is_last)
             if not is_on and (each.has_begun or after >= self.reached):
-                self.signals.remove(each)
+                self._signals.remove(each)
         before -= samples
         if before.any():
-            self._add_taken(first, before)
+            self.taken.add(first, before)
 
-    def _note(self, signal: Steady, start: int, end: int, goes_on: bool) -> None:
+    def _note(self, signal: Steady, start: int, end: int, is_on: bool, is_last: bool) -> None:
+        goes_on, reach = is_on and not is_last, signal.edge_doubt + _AN_EDGE[0]
+        edges = [start] * (not signal.has_begun) + [end] * (not is_on)
+        spans = [(edge - reach, edge + reach) for edge in edges if edge > self.start]
+        self._held.append(_Held(end + reach + _GRID, signal.remains, spans, signal.power_when_on))
         if goes_on and not signal.has_begun:
             start += (end - start) % _DECIMATION
         if signal.portrait and end > start:
             band = signal.center, signal.width, signal.power_when_on, signal.noise
-            self._pieces.append(
-                Piece(start, end, *band, signal.portrait, signal.has_begun, goes_on)
-            )
+            piece = Piece(start, end, *band, signal.portrait, signal.has_begun, goes_on)
+            self._pieces.append(piece)
         signal.has_begun = True
-        self._held.append((end + GRID, signal.remains))
-
-    def _add_taken(self, first: int, taken: Samples) -> None:
-        held = self._taken
-        if first < held.first or first > held.end:
-            self._taken = SlidingBuffer(
-                np.complex64, first=min(first, held.first if held.end > held.first else first)
-            )
-            self._taken.extend(max(first + len(taken), held.end) - self._taken.first)[:] = 0
-            self._taken[held.first : held.end][:] = held[held.first : held.end]
-        else:
-            held.extend(max(first + len(taken) - held.end, 0))[:] = 0
-        self._taken[first : first + len(taken)][:] += taken

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..buffer import SlidingBuffer
-from ..continuous.watch import WINDOW, Watch
+from ..continuous.watch import MARGIN, WINDOW, Watch
 from ..dsp import Floats, Samples
 from ..errors import in_range, positive
 from .background import Background, learn_background
@@ -125,11 +125,11 @@ class Detector:
         """Up to `most` settled samples, as a view that holds until the next `feed`."""
         samples = self._raw[self.released : self.released + min(most, self.releasable)]
         self.released += len(samples)
-        self._raw.discard_before(
-            min(self.released, self._watch.needed_from if self._watch else 1 << 62)
-        )
-        if self._watch:
-            self._watch.discard_before(self.released - FARTHEST_HIDDEN - CONTEXT)
+        needed = self.released
+        if watch := self._watch:
+            needed = min(needed, watch.needed_from)
+            watch.taken.discard_before(needed - FARTHEST_HIDDEN - CONTEXT)
+        self._raw.discard_before(needed)
         return samples
 
     def _advance(self, final: bool) -> None:
@@ -140,7 +140,7 @@ class Detector:
             if watch.has_looked:
                 self._detect(watch, is_done)
             self._hand_over(watch)
-            is_due = watch.is_due and (final or self._raw.end - watch.reached >= 2 * CONTEXT)
+            is_due = watch.is_due and (final or self._raw.end - watch.reached >= MARGIN)
             if is_due or (is_done and not watch.has_looked):
                 if watch.look(self._run.earliest if self._run else self._next_start, is_done):
                     self._change(
@@ -154,13 +154,14 @@ class Detector:
             _STEADY_PIECES, math.ceil(_STEADY_SECONDS * self._sample_rate / LONGEST_BURST)
         )
         while run := self._run or self._start_run(watch, is_done):
-            self._remains = watch.remains_from(run.earliest)
-            hold(run.background.floor, self._remains)
+            if not watch.is_idle or self._remains.any():
+                self._remains = watch.remains_from(run.earliest)
+                hold(run.background.floor, self._remains)
             change = run.advance(watch.reached, self.threshold, most_pieces)
             if change is None:
                 return
             self._change(change)
-            is_done &= watch.reached >= self._raw.end
+            is_done &= watch.reached >= self._raw.end  # a look may have taken it back
 
     def _change(self, change: Change) -> None:
         self._run, (self._next_start, self._background) = None, change
@@ -202,7 +203,11 @@ class Detector:
         if watch.is_idle:
             self._bursts += self._found
         else:
-            self._bursts += [beside_steady(each, watch, self._remains) for each in self._found]
+            self._bursts += [
+                beside_steady(each, watch, self._remains)
+                for each in self._found
+                if not watch.is_an_edge(each.start, each.end, each.power)
+            ]
             self._bursts += [as_burst(each, watch, self._raw.end) for each in watch.new_pieces()]
         self._found.clear()
 

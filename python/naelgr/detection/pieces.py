@@ -32,7 +32,7 @@ def beside_steady(burst: Detection, watch: Watch, remains: Floats) -> Detection:
     is_free = remains < around.noise.min()
     return burst._replace(
         surroundings=around._replace(
-            taken=watch.taken(burst.start - around.before, burst.end + around.after),
+            taken=watch.taken.between(burst.start - around.before, burst.end + around.after),
             noise_power=min(mean(around.noise[is_free]), around.noise_power)
             if is_free.any()
             else around.noise_power,
