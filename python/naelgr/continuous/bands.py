@@ -10,12 +10,14 @@ import scipy.ndimage
 from ..dsp import Floats, Samples, running_sum
 from ..fourier import fast_size, fft, zoom
 from .steady import Kind, Portrait
-from .structure import Presence, presence
+from .structure import KEPT, Presence, presence
 
 _AVERAGED, _SMOOTHED = 32, 3  # bins of the long spectrum to one here, and those to a level
 _BASELINES = 0.5, 0.12  # quantiles of the levels, for a band that is mostly free and mostly taken
 _ABOVE = 2.0  # times the baseline
+_SIDE, _OVER_A_SIDE = 32, 1.9  # the fewest levels that show it, and the factor
 _NOTCH = 0.25  # of the narrower run: a smaller gap is a notch in one signal
+_LOPSIDED = 0.5  # of a band, by which one of a carrier's sides may be wider
 _OUTSIDE = 0.005  # of its power, on each side of its band
 _BARE = 0.999  # of its power, near its strongest line
 _DRIFT, _WANDER, _MOST_REACH = 100.0, 6e-5, 0.002  # Hz/s of a spur; and in cycles a sample
@@ -82,7 +84,7 @@ def portrayed(transform: Samples, length: int, band: Occupied) -> Portrait:
     """The band's last samples, from the FFT of `length`."""
     size = len(transform)
     count = min(fast_size(max(_SPARE * band.width * size, _FEWEST)), size)
-    kept = round(min(max(1.3 * band.width * size, 0.1 * count), count))
+    kept = round(min(max(KEPT * band.width * size, 0.1 * count), count))
     samples = zoom(transform, round(band.center * size), kept, count)[: length * count // size]
     return Portrait(samples[-_LONGEST:], band.noise * count / size, size / count, Kind.EXCERPT)
 
@@ -101,6 +103,15 @@ def _runs(levels: Floats, noise: float) -> Iterator[tuple[int, int]]:
             low = runs.pop()[0]
         runs.append((low, high))
     sums = running_sum(levels)
+
+    def stands_out(low: int, high: int) -> bool:
+        """From one of its sides at least: where noise is at the threshold, it makes many runs."""
+        reach = max(high - low, _SIDE)
+        sides = (max(low - reach, 0), low), (high, min(high + reach, len(levels)))
+        beside = min(((sums[b] - sums[a]) / (b - a) for a, b in sides if b > a), default=noise)
+        return bool(sums[high] - sums[low] > _OVER_A_SIDE * beside * (high - low) > 0)
+
+    runs = [run for run in runs if run[1] - run[0] > _SMOOTHED and stands_out(*run)]
     yield from sorted(runs, key=lambda run: sums[run[0]] - sums[run[1]])[:_MOST_BANDS]
 
 
@@ -118,6 +129,8 @@ def _measured(spectrum: Floats, low: int, high: int, noise: float, reach: float)
         excess[max(peak - near, 0) : peak + near + 1] = 0
     sums = np.maximum.accumulate(running_sum(excess))
     first, after = np.searchsorted(sums, np.array([_OUTSIDE, 1 - _OUTSIDE]) * sums[-1]).tolist()
+    if has_carrier and abs(first + after - 2 * peak) > _LOPSIDED * (after - first):
+        has_carrier = False  # a spur, that something else lies about
     if has_carrier:
         first = min(first, 2 * peak - after)
         after = 2 * peak - first

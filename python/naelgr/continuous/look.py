@@ -1,5 +1,6 @@
 """One look at a long window: what stays on in it, that is not being followed yet."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..dsp import Floats, Samples
@@ -14,7 +15,15 @@ from .steady import Steady
 MOST_SIGNALS = 8  # each costs some passes over every sample
 
 _MOST_REJECTED = 3  # combs, of carriers and of pulses that are found singly
+_IN_DOUBT, _MOSTLY = (6.0, 80.0), 0.6  # nats in a pulse; the share of the pulses
 _POLISHING = 3  # passes over the window
+
+
+class Receiver(NamedTuple):
+    """What a look needs to know of the rest."""
+
+    rate: float
+    count_bursts: Callable[[Samples, Steady], int]  # that the detector finds in a signal's band
 
 
 class Findings(NamedTuple):
@@ -25,18 +34,18 @@ class Findings(NamedTuple):
 
 
 def look(
-    samples: Samples, offset: int, known: list[Steady], rate: float, takes_sweeps: bool
+    samples: Samples, offset: int, known: list[Steady], receiver: Receiver, takes_sweeps: bool
 ) -> Findings:
     """The samples start at `offset`, and are without what can be subtracted of the known signals.
 
     A slow sweep is better left to the detector, unless that would learn it as noise.
     """
     spectrum = long_spectrum(samples)
-    repeaters = _repeaters_in(samples, offset, spectrum, known)
+    repeaters = _repeaters_in(samples, offset, spectrum, known, receiver)
     occupants = [each for each in known if isinstance(each, Occupant)]
     while True:
         left = _polished(repeaters, samples, offset)
-        bands, is_unsettled = survey(left, long_spectrum(left) if repeaters else spectrum, rate)
+        bands, is_unsettled = survey(left, long_spectrum(left) if repeaters else spectrum, receiver.rate)
         hosts = [(e.center, e.width, e.power) for e in (*bands, *occupants) if e.portrait]  # type: ignore[attr-defined]
         own = [each for each in repeaters if not any(each.is_part_of(*host) for host in hosts)]
         if own == repeaters:
@@ -56,7 +65,7 @@ def _is_new(band: Occupied, others: list[Steady], takes_sweeps: bool) -> bool:
 
 
 def _repeaters_in(
-    samples: Samples, offset: int, spectrum: Floats, known: list[Steady]
+    samples: Samples, offset: int, spectrum: Floats, known: list[Steady], receiver: Receiver
 ) -> list[Repeater]:
     """Each is taken out before the next is sought."""
     seen = [each for each in known if isinstance(each, Repeater)]
@@ -68,7 +77,7 @@ def _repeaters_in(
             rejected += 1
             continue
         seen.append(repeater)
-        if repeater.is_wanted:
+        if repeater.is_real and not _is_found_singly(repeater, samples, receiver):
             wanted.append(repeater)
         else:
             rejected += 1
@@ -76,6 +85,13 @@ def _repeaters_in(
         repeater.follow(samples, offset)
         combs = combs_in(long_spectrum(samples))
     return wanted
+
+
+def _is_found_singly(train: Repeater, samples: Samples, receiver: Receiver) -> bool:
+    """Pulses that the detector finds keep their own records."""
+    if not _IN_DOUBT[0] < train.pulse_evidence < _IN_DOUBT[1]:
+        return train.pulse_evidence > _IN_DOUBT[0]
+    return receiver.count_bursts(samples, train) > _MOSTLY * len(samples) / train.period
 
 
 def _polished(repeaters: list[Repeater], samples: Samples, offset: int) -> Samples:
@@ -87,7 +103,7 @@ def _polished(repeaters: list[Repeater], samples: Samples, offset: int) -> Sampl
             each.follow(left, offset)
         for each in repeaters:
             (each.relearn if rounds_left else each.learn)(left)
-        repeaters[:] = [each for each in repeaters if each.is_wanted or not rounds_left]
+        repeaters[:] = [each for each in repeaters if each.is_real or not rounds_left]
     for each in repeaters:
         each.tidy(left)
     return left

@@ -15,8 +15,7 @@ from .spectrum import CELL, cell_powers, usual
 from .steady import BANDS, Kind, Portrait, Steady
 
 _A_CARRIER = 0.5  # of the power in one line: the rest is only its modulation
-_NO_GAP, _GAPLESS = 0.97, 0.7  # duty cycles: with none at all, and with too little for pulses
-_FOUND_SINGLY = 55.0  # nats in one pulse, with which the spectrogram misses none
+_NO_GAP, _GAPLESS = 0.97, 0.88  # duty cycles: with none at all, and with too little for pulses
 _WHOLE_BAND, _FADING_IN = 0.75, 0.03  # of the band and of its length, for a sweep's pass
 _COHERENCE = 10.0  # times the memory of its gain's filter, in a stretch that shows its timing
 _LOOP_GAIN = 0.6
@@ -61,16 +60,17 @@ class Repeater(Steady):
         return 1 / self._clock.rate
 
     @property
-    def is_wanted(self) -> bool:
-        """Whether it is neither a carrier nor a train of pulses that get records of their own."""
-        template = self._template
-        lines = power(template.trusted)
-        if lines.max() > _A_CARRIER * lines.sum() or template.energy < _LEAST_ENERGY:
-            return False
-        if self.portrait.kind != Kind.PULSE:
-            return True
+    def is_real(self) -> bool:
+        """Whether it is more than a carrier, and more than noise."""
+        lines = power(self._template.trusted)
+        return bool(lines.max() <= _A_CARRIER * lines.sum() and self._template.energy > _LEAST_ENERGY)
+
+    @property
+    def pulse_evidence(self) -> float:
+        """The nats in the power of one pulse; none if it is no train of pulses."""
         cells = max(self._duty * self.period * self.width, 1.0)
-        return excess_evidence(cells + self.power * self.period / self.noise, cells) < _FOUND_SINGLY
+        evidence = excess_evidence(cells + self.power * self.period / self.noise, cells)
+        return evidence * (self.portrait.kind == Kind.PULSE)
 
     @property
     def power_when_on(self) -> float:
@@ -79,7 +79,8 @@ class Repeater(Steady):
     def is_trace_of(self, other: "Repeater") -> bool:
         """Whether it may be no more than what subtracting the other has left."""
         ratio = max(self.period / other.period, other.period / self.period)
-        is_apart = not other.overlaps(self.center, self.width)
+        # The template of a faint one may lack whole tones.
+        is_apart = other._template.energy > _AMPLE and not other.overlaps(self.center, self.width)
         is_weak = self.power < _ITS_TRACE[is_apart] * other.power
         return is_weak and abs(ratio / round(ratio) - 1) < _SAME_CLOCK + 1 / (
             self.width * self._length
@@ -233,7 +234,7 @@ class Repeater(Steady):
     def _is_a_pass(self) -> bool:
         """Whether it fills the band, and fades in and out as a sweep does through a filter."""
         below = np.cumsum(power(self._template.trusted), dtype=float)
-        if np.mean((below > 0.02 * below[-1]) & (below < 0.98 * below[-1])) < _WHOLE_BAND:
+        if np.mean(abs(below / below[-1] - 0.5) < 0.4) < 0.8 * _WHOLE_BAND:
             return False
         powers = np.sort(power(self._template.table))
         faint, strong = np.searchsorted(powers, np.array([0.05, 0.6]) * powers[-1])

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..buffer import SlidingBuffer
 from ..dsp import Floats, Samples, copy_finite
-from .look import look
+from .look import Receiver, look
 from .occupant import Occupant
 from .steady import BANDS, Portrait, Steady
 from .taken import Taken
@@ -50,8 +50,8 @@ class Watch:
     Up to `reached`, all that has been found is in pieces, and is taken out of what `clean` gives.
     """
 
-    def __init__(self, raw: SlidingBuffer, start: int, first_look: int, rate: float) -> None:
-        self._raw, self.start, self._rate = raw, start, rate
+    def __init__(self, raw: SlidingBuffer, start: int, first_look: int, receiver: Receiver) -> None:
+        self._raw, self.start, self._receiver, self._rate = raw, start, receiver, receiver.rate
         self.reached, self._next_look = start, start + first_look
         self.has_looked = self._was_unsettled = False
         self.taken = Taken()
@@ -148,7 +148,7 @@ class Watch:
             return False, False
         samples = np.empty(end - first, np.complex64)
         self.clean(first, samples)
-        new, is_unsettled = look(samples, first, self._signals, self._rate, takes_sweeps)
+        new, is_unsettled = look(samples, first, self._signals, self._receiver, takes_sweeps)
         self._signals = [each for each in self._signals if not each.is_lost] + new
         self._signals.sort(key=lambda each: (isinstance(each, Occupant), -each.power))
         if new and end > unreported:

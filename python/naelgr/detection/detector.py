@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..buffer import SlidingBuffer
+from ..continuous.look import Receiver
 from ..continuous.watch import MARGIN, WINDOW, Watch
 from ..dsp import Floats, Samples
 from ..errors import in_range, positive
@@ -13,7 +14,7 @@ from .cfar import threshold_for
 from .events import CONTEXT, FARTHEST_HIDDEN, LONGEST_BURST, Detection
 from .floor import hold
 from .grid import BINS, BLOCK
-from .pieces import as_burst, beside_steady
+from .pieces import as_burst, beside_steady, count_bursts
 from .run import BITE, Change, Run
 from .tones import FREQUENCY, lose_phases
 
@@ -177,7 +178,8 @@ class Detector:
         if self._raw.end - self._next_start < (1 if final else 2 * BLOCK):
             return None
         first_look = min(self._learning_span, WINDOW)
-        self._watch = Watch(self._raw, self._next_start, first_look, self._sample_rate)
+        receiver = Receiver(self._sample_rate, lambda *what: count_bursts(*what, self.threshold))
+        self._watch = Watch(self._raw, self._next_start, first_look, receiver)
         if self._background:  # after lost samples, there is nothing new to look for yet
             self._watch.put_off_looking()
         return self._watch

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from ..continuous.steady import Steady
 from ..continuous.watch import Piece, Watch
-from ..dsp import Floats, mean
+from ..dsp import Floats, Samples, mean
+from .background import learn_background
+from .episode import Episode, parse
 from .events import CONTEXT, Detection, Surroundings
-from .grid import BINS
+from .grid import BINS, BLOCK, ROW, ROW_LAG, fill_rows
 from .tones import NO_TONES
 
 _PASSED = 0.75  # of a signal's bandwidth, on each side of its centre
@@ -38,3 +41,12 @@ def beside_steady(burst: Detection, watch: Watch, remains: Floats) -> Detection:
             else around.noise_power,
         )
     )
+
+
+def count_bursts(samples: Samples, signal: Steady, threshold: float) -> int:
+    """How many the detector would find in a signal's band, if it were left in these samples."""
+    samples = samples[: len(samples) // BLOCK * BLOCK].copy()
+    background, rows = learn_background(samples), np.empty((len(samples) // ROW, BINS), np.float32)
+    fill_rows(rows, samples, 0)
+    bursts, _ = parse(Episode(samples, rows, -ROW_LAG, background), threshold)
+    return sum(signal.overlaps(burst.center, burst.width) for burst in bursts)
