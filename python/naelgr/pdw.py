@@ -4,6 +4,7 @@ Times count input samples, frequencies are in cycles an input sample, and powers
 `recordings/fields.py` turns a record into the Hz, seconds and dB of PDUs and files.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -42,6 +43,13 @@ class Label(Struct, frozen=True):
     parameters: dict[str, Any] = {}
     arn_ran: bool | None = None  # where the radar stage has seen the burst
     explained: float | None = None  # the share of the energy that its fit did; not in PDUs
+    runners_up: dict[str, float] = {}  # the next likeliest labels, with their probabilities
+
+
+def runners_up(probabilities: Mapping[str, float]) -> dict[str, float]:
+    """The three labels after the likeliest."""
+    ranked = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
+    return {label: probabilities[label] for label in ranked[1:4]}
 
 
 class Envelope(Struct, frozen=True):

@@ -6,13 +6,21 @@ import numpy as np
 
 from ..errors import InputError
 from ..pdw import Pdw
-from ..recordings.fields import PIECE, RECORD_FIELDS, STREAM_ID, Fields, from_fields, to_fields
+from ..recordings.fields import (
+    PIECE,
+    RECORD_FIELDS,
+    RUNNERS_UP,
+    STREAM_ID,
+    Fields,
+    from_fields,
+    to_fields,
+)
 from .faults import reading_input
 from .pmts import Pmt, chosen_fields, recalled_pdw, to_pmt, to_record, with_fields
 
 NO_SAMPLES = to_pmt(np.empty(0, np.complex64))  # the vector of a dropped burst
 
-_READ = (*RECORD_FIELDS, PIECE, STREAM_ID)
+_READ = (*RECORD_FIELDS, PIECE, STREAM_ID, RUNNERS_UP)
 
 
 def meta_of(pdw: Pdw, others: Fields) -> Pmt:

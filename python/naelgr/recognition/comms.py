@@ -13,7 +13,7 @@ from ..imaging.region import Region
 from ..networks.layout import SCF_SYMBOLS
 from ..networks.model_file import ModelPath, read_scf_card
 from ..networks.runtime import open_scf_runtime
-from ..pdw import UNKNOWN, Label, Pdw
+from ..pdw import UNKNOWN, Label, Pdw, runners_up
 from ..symbols.excerpt import Excerpt, excerpt_of
 
 _NETWORK_WEIGHT = 0.3  # it sees the same symbols as the likelihood test
@@ -73,15 +73,13 @@ class CommsClassifier:
             shares = self._with_network(shares, best.symbols)
         name, (waveform, match) = max(shares, key=shares.__getitem__), best.fit
         arn_ran = pdw.label.arn_ran if pdw.label else None
+        label = Label(name, shares[name], {}, arn_ran, runners_up=runners_up(shares))
         if name == UNKNOWN:
             is_refuted = pdw.modulation == CW and UNKNOWN in best.evidence
-            return [
-                replace(pdw, label=Label(name, shares[name], {}, arn_ran)) if is_refuted else pdw
-            ]
+            return [replace(pdw, label=label) if is_refuted else pdw]
         if not (is_open or name in registry().keyed[name].rivals_radar):
             return [pdw]
-        parameters = registry().scaled(waveform.parameters, 1 / step)
-        label = Label(name, shares[name], parameters, arn_ran)
+        label = replace(label, parameters=registry().scaled(waveform.parameters, 1 / step))
         moved = 0.0 if pdw.is_piece else match.carrier / step
         return [replace(pdw, label=label, center=pdw.center + moved)]
 

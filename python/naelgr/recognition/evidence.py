@@ -10,7 +10,7 @@ from ..families.waveform import Fit
 from ..fitting.frame import Baseband, Frame
 from ..fitting.patterns import LinePatterns
 from ..fitting.period import LEAST_ENERGY, fold, tone_modulated_energy
-from ..pdw import UNKNOWN
+from ..pdw import UNKNOWN, runners_up
 
 # The networks' probability above which a label is fitted: if NAN distrusts them, if it trusts
 # them, and if the fit is a costly one.
@@ -47,6 +47,7 @@ class Verdict(NamedTuple):
     energy: float = 0.0  # that the fit had to explain, in noise densities
     period: float | None = None  # in input samples
     explained: float = 0.0  # the share of that energy
+    runners_up: dict[str, float] = {}
 
 
 def fit_labels(frame: Frame, labels: Sequence[str], thorough: bool = False) -> list[Fit]:
@@ -68,7 +69,7 @@ def weigh(
         return Verdict(UNKNOWN, 1.0)
     guess, radar = max(shares, key=shares.__getitem__), registry().radar
     if guess not in radar and guess != UNKNOWN:  # a class from fine-tuning, which has no waveform
-        return Verdict(guess, shares[guess])
+        return Verdict(guess, shares[guess], runners_up=runners_up(shares))
     shares = {**shares, **dict.fromkeys(untrained, 1 / len(shares))}
     frame = Frame(baseband)
     length = (baseband.end - baseband.start) * baseband.decimation
@@ -84,7 +85,7 @@ def weigh(
         if (folded := fold(frame)) and (verdict := _repeated(*folded, known, explained)):
             return verdict
         if plainly_foreign:
-            return Verdict(UNKNOWN, shares[UNKNOWN])
+            return Verdict(UNKNOWN, shares[UNKNOWN], runners_up=runners_up(shares))
         if frame.least_energy > _WORTH_WIDENING:
             wider = Frame(baseband, doubtful=True)
             more = fit_labels(wider, known, thorough=True)
@@ -142,7 +143,8 @@ def _decide(frame: Frame, fits: list[Fit], shares: Mapping[str, float]) -> Verdi
     label = max(weights, key=weights.__getitem__)
     fit = best.get(label)
     explained = _explained([fit], frame) if fit and frame.least_energy > LEAST_ENERGY else 0.0
-    return Verdict(label, min(weights[label], 1.0), fit, frame.energy, explained=explained)
+    confidence = min(weights[label], 1.0)
+    return Verdict(label, confidence, fit, frame.energy, None, explained, runners_up(weights))
 
 
 def _opinion(label: str, shares: Mapping[str, float]) -> float:

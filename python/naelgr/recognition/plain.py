@@ -9,7 +9,7 @@ from ..compiling import compiled
 from ..dsp import Samples
 from ..families.cw import CW
 from ..imaging.region import Region
-from ..pdw import Label, Pdw
+from ..pdw import UNKNOWN, Label, Pdw
 
 _SHORT = 3, 128  # samples. Less is a click, and the networks know longer ones
 _UNEXPLAINED = 0.15  # of its energy, which its edges and a droop take from a tone
@@ -29,7 +29,8 @@ def plain_pulse(region: Region) -> Pdw | None:
     if explained < _LEAST_ENERGY or total - explained > allowed:
         return None
     center = (pdw.center + carrier / step + 0.5) % 1 - 0.5
-    return replace(pdw, center=center, label=Label(CW, 1 - _RIVALS, {}, False))
+    label = Label(CW, 1 - _RIVALS, {}, False, runners_up={UNKNOWN: _RIVALS})
+    return replace(pdw, center=center, label=label)
 
 
 @compiled

@@ -50,7 +50,9 @@ def labelled(pdw: Pdw, baseband: Baseband, verdict: Verdict, arn_ran: bool) -> P
     if verdict.period:
         parameters["period"] = verdict.period
     explained = fit.match.energy / verdict.energy if fit else None
-    label = Label(verdict.label, verdict.confidence, parameters, arn_ran, explained)
+    label = Label(
+        verdict.label, verdict.confidence, parameters, arn_ran, explained, verdict.runners_up
+    )
     pdw = replace(pdw, label=label)
     if fit is None or verdict.period or verdict.confidence < _SURE or pdw.is_piece:
         return pdw

@@ -52,7 +52,8 @@ MEASURED_FIELDS = RECORD_FIELDS[
 # In PDUs only.
 IMAGE, IMAGE_RECIPE, STREAM_ID, PIECE = "image", "image_recipe", "stream_id", "piece"
 IMAGE_EXTENT, CONTEXT, CONTEXT_PLACE = "image_extent", "context", "context_place"
-PDU_ONLY = (IMAGE, IMAGE_RECIPE, IMAGE_EXTENT, CONTEXT, CONTEXT_PLACE, STREAM_ID, PIECE)
+RUNNERS_UP = "runners_up"
+PDU_ONLY = (IMAGE, IMAGE_RECIPE, IMAGE_EXTENT, CONTEXT, CONTEXT_PLACE, STREAM_ID, PIECE, RUNNERS_UP)
 
 _MAY_BE_NULL = ("toa", "rise_time", "fall_time", "droop_db", "peak_db")
 _MOST_DB = 1000  # far past any level that single precision holds
@@ -96,6 +97,7 @@ def to_fields(pdw: Pdw) -> Fields:
         fields |= {
             "arn_ran": label.arn_ran,
             "parameters": registry().scaled(label.parameters, rate),
+            RUNNERS_UP: label.runners_up or None,
         }
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -139,6 +141,7 @@ def from_fields(
             in_range("confidence", fields.get("confidence", 1.0)),
             registry().scaled(fields.get("parameters") or {}, 1 / rate),
             fields.get("arn_ran"),
+            runners_up=dict(fields.get(RUNNERS_UP) or {}),
         )
     return Pdw(
         Stream(rate, tuning, start, time, source, fields.get(STREAM_ID)),
