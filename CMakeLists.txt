@@ -33,7 +33,7 @@ install(CODE "file(GLOB_RECURSE stale \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/$
         file(REMOVE \${stale})
     endif()")
 install(DIRECTORY python/naelgr/ DESTINATION ${package_dir} FILES_MATCHING PATTERN "*.py" PATTERN "*.html"
-    PATTERN "__pycache__" EXCLUDE PATTERN "grc" EXCLUDE PATTERN "models" EXCLUDE
+    PATTERN "*.js" PATTERN "__pycache__" EXCLUDE PATTERN "grc" EXCLUDE PATTERN "models" EXCLUDE
     PATTERN "examples" EXCLUDE)
 install(DIRECTORY grc models DESTINATION ${package_dir})
 install(DIRECTORY examples DESTINATION ${package_dir} FILES_MATCHING PATTERN "*.grc")

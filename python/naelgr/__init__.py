@@ -25,8 +25,10 @@ _BLOCKS = (
 _HOMES = {
     **{name: f".blocks.{name}" for name in _BLOCKS},
     "finish_on_signals": ".blocks.scheduler",
-    "Recognizer": ".recognition.recognizer",
-    "Recognition": ".recognition.recognizer",
+    "analyze": ".api.analyzing",
+    "Analysis": ".api.analyzing",
+    "Recognizer": ".api.recognizer",
+    "Recognition": ".api.recognizer",
     "InputError": ".errors",
 }
 __all__ = list(_HOMES)

@@ -42,12 +42,17 @@ def whole_number(text: str) -> float:
     return int(text)
 
 
+def prefixed(value: float, unit: str) -> tuple[float, str]:
+    """The multiple of `unit` that suits a value, and its name: 1e6 and `MHz`."""
+    thousands = max(-3, min(3, math.floor(math.log10(abs(value)) / 3))) if value else 0
+    return 1000.0**thousands, ("n", "µ", "m", "", "k", "M", "G")[thousands + 3] + unit
+
+
 def with_prefix(value: float, unit: str, digits: int = 4) -> str:
     """`value` with an SI prefix, such as `1.250 MHz`."""
     value = float(f"{value:.{digits}g}")  # which may reach the next prefix
-    thousands = max(-3, min(3, math.floor(math.log10(abs(value)) / 3))) if value else 0
-    prefix = ("n", "µ", "m", "", "k", "M", "G")[thousands + 3]
-    return f"{value / 1000.0**thousands:#.{digits}g} {prefix}{unit}"
+    size, name = prefixed(value, unit)
+    return f"{value / size:#.{digits}g} {name}"
 
 
 def megahertz(value: float) -> str:

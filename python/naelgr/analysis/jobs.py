@@ -15,6 +15,8 @@ from ..recordings.recording import Recording
 from ..workers.separate import SeparateWorkers
 from .recording import analyze, label_annotations
 
+WORTH_A_HELPER = 1 << 24  # samples; fewer are mostly done before one has started
+
 _classifier = functools.lru_cache(maxsize=2)(Stages.classifier)
 
 
@@ -32,13 +34,22 @@ class Job(NamedTuple):
         return _classifier(self.stages)
 
     def records(
-        self, recording: Recording, advance: Callable[[float], object], is_helped: bool = False
+        self,
+        recording: Recording,
+        advance: Callable[[float], object],
+        is_helped: bool = False,
+        first_id: int = 0,
     ) -> Iterator[Pdw]:
-        """The recording's records, as they are found, with or without a worker's help."""
+        """The recording's records, as they are found, with or without a worker's help.
+
+        Bursts before the `first_id` may be left out.
+        """
         if self.use_annotations:
             return label_annotations(recording, self.classifier(), advance)
         limits, helper = Limits(**self.limit_settings), self.stages if is_helped else None
-        return analyze(recording, self.classifier(), self.false_alarms, limits, advance, helper)
+        return analyze(
+            recording, self.classifier(), self.false_alarms, limits, advance, helper, first_id
+        )
 
 
 def records_in_file(job: Job, path: Path) -> list[Pdw]:

@@ -32,10 +32,12 @@ def analyze(
     limits: Limits | None = None,
     advance: Callable[[int], object] = lambda count: None,
     helper: Stages | None = None,
+    first_id: int = 0,
 ) -> Iterator[Pdw]:
     """The record of each signal, in the order that they end. `advance` hears of samples read.
 
     With the classifier's settings as `helper`, another process shares the labelling.
+    Bursts before the `first_id` are found but not labelled, which is quicker.
     """
     first = recording.captures[0]
     labeller = Labeller(classifier, helper or Stages(), None if helper else 0)
@@ -49,6 +51,8 @@ def analyze(
     )
     tagger.detector.one_sided = recording.one_sided
     batches = _regions(recording, tagger, Imager(classifier.card.image), advance)
+    if first_id:
+        batches = ([r for r in each if (r.pdw.burst_id or 0) >= first_id] for each in batches)
     try:
         for _, found in labeller.label((None, batch) for batch in batches):
             yield from (signal for signals in found for signal in signals)

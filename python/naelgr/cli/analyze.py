@@ -12,7 +12,7 @@ from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from .. import __version__
-from ..analysis.jobs import Job, records_in_file, workers
+from ..analysis.jobs import WORTH_A_HELPER, Job, records_in_file, workers
 from ..detection.detector import checked_false_alarms
 from ..detection.limits import Limits
 from ..errors import InputError, in_range
@@ -31,12 +31,11 @@ from .piping import is_piped, listening
 from .results import Results
 from .running import Arguments, complain, unwinding_on_sigterm
 
-_WORTH_A_HELPER = 1 << 24  # samples; fewer are mostly done before one has started
-
 
 def main(arguments: Arguments) -> int:
     """A bad file is reported, and the rest are still analysed."""
-    job = _job(arguments)
+    in_range("--jobs", arguments.jobs, 1, 1024)
+    job = job_of(arguments)
     failures: list[Exception] = []
     recordings = _open_all(arguments, failures)
     if not recordings:
@@ -92,8 +91,8 @@ def summary(counts: Counter[str]) -> str:
     return f"{total} burst{'s' * (total != 1)}: {kinds}" if total else "No bursts found"
 
 
-def _job(arguments: Arguments) -> Job:
-    in_range("--jobs", arguments.jobs, 1, 1024)
+def job_of(arguments: Arguments) -> Job:
+    """What the options ask to be done with each recording."""
     Limits(**options.limit_settings(arguments))
     return Job(
         options.file_settings(arguments),
@@ -120,7 +119,7 @@ def _records(
     if progress and progress.has(recording):
         yield from progress.read(recording)
         return
-    is_helped = bar.total > _WORTH_A_HELPER
+    is_helped = bar.total > WORTH_A_HELPER
     records = future.result() if future else job.records(recording, bar.update, is_helped)
     bar.update(recording.length if future else 0)
     yield from progress.keeping(recording, records) if progress else records

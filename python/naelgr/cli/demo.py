@@ -9,7 +9,7 @@ from gnuradio import blocks, gr
 
 from ..blocks.cwd_imager import cwd_imager
 from ..blocks.emitter_tracker import emitter_tracker
-from ..blocks.pmts import Pmt, fields_of
+from ..blocks.pmts import Pmt, chosen_fields, fields_of
 from ..blocks.pulse_burst_tagger import pulse_burst_tagger
 from ..blocks.radar_source import radar_source
 from ..errors import in_range
@@ -17,7 +17,7 @@ from ..families.registry import registry
 from ..files import write_text
 from ..pictures.report import Report
 from ..recordings.emitters import table_text
-from ..recordings.fields import PDU_ONLY, Fields
+from ..recordings.fields import RECORD_FIELDS, RUNNERS_UP, Fields, from_fields
 from ..recordings.logs import readable_line
 from ..recordings.opening import open_recording
 from ..recordings.outputs import check_place
@@ -45,7 +45,7 @@ def main(arguments: Arguments) -> int:
         report = Report()
         report.begin(open_recording(file, sample_rate=_RATE), _SOURCE)
         for record in records:
-            report.add(record)
+            report.add(from_fields(record, tuning=0.0))
         write_text(page, report.page(emitters))
     print(f"\nThe report, with pictures: {page}")
     return 0
@@ -72,7 +72,7 @@ def _play(arguments: Arguments, file: Path) -> tuple[list[Pmt], list[Fields], li
     messages = map(results.get_message, range(results.num_messages()))
     return (
         truth.current_tags(),
-        [fields_of(pmt.car(each), PDU_ONLY) for each in messages],
+        [chosen_fields(pmt.car(each), (*RECORD_FIELDS, RUNNERS_UP)) for each in messages],
         tracker.emitters(),
     )
 

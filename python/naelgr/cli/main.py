@@ -41,15 +41,21 @@ def _parser() -> Parser:
         help="write .jsonl, .csv, .sigmf-meta or .html in place of printing; repeatable",
     )
     analyze.add_argument("--overwrite", action="store_true", help="replace outputs, except SigMF")
-    analyze.add_argument(
-        "--use-annotations", action="store_true", help="label the bursts that a SigMF file marks"
-    )
     add = analyze.add_argument_group("many recordings").add_argument
     add("--jobs", "-j", type=int, default=1, metavar="N", help="recordings at once (default: 1)")
     add("--scheduler", metavar="ADDRESS", help="work on this Dask cluster")
     add("--resume", action="store_true", help="skip what an earlier run to this output finished")
     options.add_emitter_options(analyze)
-    options.add_detection_options(analyze)
+    options.add_search_options(analyze)
+
+    inspect = command("inspect", "draw the picture of one burst of a recording")
+    add = inspect.add_argument
+    add("file", type=Path, metavar="FILE", help="with the options that `analyze` was given")
+    add("--burst", type=int, required=True, metavar="N", help="its burst_id")
+    add("--signal", type=int, default=0, metavar="N", help="its signal_index (default: 0)")
+    add("--output", "-o", type=Path, metavar="FILE", help=".png, .svg, .pdf (default: burst-N.png)")
+    add("--overwrite", action="store_true", help="replace the picture")
+    options.add_search_options(inspect)
 
     classify = command("classify", "label files that each hold one burst")
     classify.add_argument("files", nargs="+", type=Path, metavar="FILE")
@@ -58,8 +64,8 @@ def _parser() -> Parser:
     )
     for each in (analyze, classify):
         each.add_argument("--json", action="store_true", help="print one JSON record a line")
-        options.add_file_options(each)
-        options.add_model_options(each)
+    options.add_file_options(classify)
+    options.add_model_options(classify)
 
     train = command("train", "train a model; run it again to resume")
     train.add_argument(

@@ -103,3 +103,27 @@ def limit_settings(arguments: Arguments) -> dict[str, Any]:
         "max_snr_db": arguments.max_snr,
         "ignore_bands": arguments.ignore,
     }
+
+
+def add_search_options(parser: argparse.ArgumentParser) -> None:
+    """All that decide which bursts a recording has, and their ids."""
+    parser.add_argument(
+        "--use-annotations", action="store_true", help="label the bursts that a SigMF file marks"
+    )
+    add_detection_options(parser)
+    add_file_options(parser)
+    add_model_options(parser)
+
+
+def search_words(arguments: Arguments) -> list[str]:
+    """Those of them that were given, as they would be typed again."""
+    parser, words = argparse.ArgumentParser(), []
+    add_search_options(parser)
+    for name, default in vars(parser.parse_args([])).items():
+        option, value = f"--{name.replace('_', '-')}", getattr(arguments, name)
+        if name == "ignore":
+            words += [f"{option}={low}:{high}" for low, high in value]
+        elif value != default:
+            text = str(value).removesuffix(".0") if isinstance(value, float) else value
+            words.append(option if value is True else f"{option}={text}")
+    return words

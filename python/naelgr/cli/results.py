@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ..errors import InputError
 from ..files import write_text
 from ..networks.model_file import read_card
@@ -18,6 +20,7 @@ from ..recordings.recording import Recording
 from ..tracking.library import read_library
 from ..tracking.tracker import Tracker
 from .clipping import ClippingWarning
+from .options import search_words
 from .running import Arguments
 
 _log = logging.getLogger("naelgr")
@@ -52,7 +55,7 @@ class Results(ExitStack):
         if self._pages:
             from ..pictures.report import Report
 
-            self._report = Report()
+            self._report, self._words = Report(), search_words(arguments)
 
     def __enter__(self) -> "Results":
         self._outputs = [
@@ -65,7 +68,9 @@ class Results(ExitStack):
         """Write one recording's records, and pass their fields on."""
         tracker = Tracker(self._library, source=source, ids=self._ids)
         if self._pages:
-            self._report.begin(recording, source)
+            # A name that starts with a dash would be read as an option.
+            file = f"./{recording.path}" if str(recording.path)[0] == "-" else str(recording.path)
+            self._report.begin(recording, source, () if recording.is_live else (file, *self._words))
         for pdw in records:
             record = to_fields(pdw) | {"source": source}
             if self.is_tracking:
@@ -75,7 +80,7 @@ class Results(ExitStack):
             for output in self._outputs:
                 output.write(record)
             if self._pages:
-                self._report.add(record)
+                self._report.add(replace(pdw, emitter_id=record["emitter_id"]))
             yield record
         self.emitters += tracker.news(final=True)
         if tracker.crowded_out:

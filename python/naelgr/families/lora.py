@@ -28,6 +28,7 @@ class Lora(KeyedWaveform):
 
     labels = rivals_radar = ("LoRa",)
     units = {"spreading_factor": COUNT, "sweep": HERTZ}
+    is_demodulated = False
 
     @classmethod
     def draw(cls, label: str, rng: Generator, longest: int) -> "Lora":

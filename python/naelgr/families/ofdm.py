@@ -30,6 +30,7 @@ class Ofdm(KeyedWaveform):
 
     labels = rivals_radar = ("OFDM",)
     units = {"subcarrier_spacing": HERTZ, "cyclic_prefix": SECONDS}
+    is_demodulated = False
 
     @classmethod
     def draw(cls, label: str, rng: Generator, longest: int) -> "Ofdm":

@@ -166,6 +166,7 @@ class KeyedWaveform(Waveform):
     # The labels that may overrule a radar's. PSK may not, since a phase code is PSK too.
     rivals_radar: ClassVar[tuple[str, ...]] = ()
     most_in_a_line: ClassVar[float] = 0.9  # of its power; so a plain pulse need not try it
+    is_demodulated: ClassVar[bool] = True  # by its fit, which can then be laid over the samples
 
     @classmethod
     def fit(cls, samples: Samples, noise_density: float | None) -> KeyedFit | None:

@@ -1,1 +1,1 @@
-"""What people look at: the HTML report and the live viewer."""
+"""What people look at: the picture of a pulse, the HTML report and the live viewer."""

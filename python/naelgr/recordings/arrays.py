@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
 from .names import Facts, facts_in_name
@@ -20,6 +20,15 @@ _FEWEST_SAMPLES = 16  # a shorter variable is a setting
 _FIRST_ELEMENT, _COMPRESSED = 128, b"\x0f"  # where a MATLAB file's first type code is, and one
 _RATES = ("fs", "sample_rate", "samplerate", "samp_rate")
 _TUNINGS = ("center_frequency", "centerfrequency", "center_freq")
+
+
+def in_memory(samples: ArrayLike, channel: int | None) -> Recording:
+    """Its records' `source` is `array`."""
+    try:
+        array = np.asarray(samples)
+    except ValueError as error:
+        raise InputError(f"the samples are no array of numbers: {error}") from error
+    return _recording(Path("array"), lambda: array, channel, Facts())
 
 
 def open_npy(path: Path, channel: int | None) -> Recording:

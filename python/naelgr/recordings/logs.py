@@ -20,6 +20,7 @@ from ..units import NO_UNIT, megahertz, with_prefix
 from .fields import PDU_ONLY, RECORD_FIELDS, Fields
 
 _MEASURES: dict[str, Callable[[float], str]] = {
+    "start_time": lambda value: f"{_clock(value)} ",
     "center_frequency": lambda value: f"{megahertz(value):>16} ",
     "bandwidth": lambda value: f"{with_prefix(value, 'Hz'):>9} wide ",
     "duration": lambda value: f"{with_prefix(value, 's'):>8} ",
@@ -46,13 +47,22 @@ def readable_line(fields: Fields) -> str:
     label = "(dropped)   " if fields.get("dropped") else " " * 12
     if "modulation" in fields:
         label = f"{fields['modulation']:<7} {fields['confidence']:4.0%}"
-    cells = [f"{_clock(fields['start_time'])} "] if "start_time" in fields else []
-    cells += [label, *(show(fields[name]) for name, show in _MEASURES.items() if name in fields)]
-    notes = [
-        f"{name}={_shown(name, value)}" for name, value in (fields.get("parameters") or {}).items()
-    ]
+    cells = measurements(fields)
+    cells.insert("start_time" in fields, label)
+    notes = parameter_words(fields)
     notes += ["ARN"] * bool(fields.get("arn_ran")) + ["cut short"] * bool(fields.get("cut_short"))
     return " ".join([*cells, "  ".join(notes)]).rstrip()
+
+
+def measurements(fields: Fields) -> list[str]:
+    """A burst's time, frequency, bandwidth, duration and SNR, each padded to its column."""
+    return [show(fields[name]) for name, show in _MEASURES.items() if name in fields]
+
+
+def parameter_words(fields: Fields) -> list[str]:
+    """The `parameters` of a burst or an emitter, such as `sweep=4.000MHz`."""
+    parameters = fields.get("parameters") or {}
+    return [f"{name}={_shown(name, value)}" for name, value in parameters.items()]
 
 
 def is_date(time: float) -> bool:

@@ -4,8 +4,10 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from numpy.typing import ArrayLike
+
 from ..errors import InputError, in_range
-from .arrays import open_mat, open_npy
+from .arrays import in_memory, open_mat, open_npy
 from .file_meta import header_file, open_file_meta
 from .formats import container
 from .names import facts_in_name
@@ -39,13 +41,39 @@ def open_recording(
         recording = _open_pipe(file, format, channel or 0)
     else:
         raise InputError(f"{file} is a pipe, which only `naelgr analyze` reads, as its one input")
+    return _described(recording, sample_rate, center_frequency, invert_spectrum)
+
+
+def open_array(
+    samples: ArrayLike,
+    *,
+    sample_rate: float | None,
+    center_frequency: float | None = None,
+    channel: int | None = None,
+    invert_spectrum: bool = False,
+) -> Recording:
+    """An array, read as its `.npy` file would be. It is not copied."""
+    if sample_rate is None:
+        raise InputError("an array needs its sample_rate")
+    recording = in_memory(samples, channel)
+    return _described(recording, sample_rate, center_frequency, invert_spectrum)
+
+
+def _described(
+    recording: Recording,
+    sample_rate: float | None,
+    center_frequency: float | None,
+    invert_spectrum: bool,
+) -> Recording:
     recording.inverted = invert_spectrum
     if not (recording.length or recording.is_live):
         raise InputError(f"{recording.path} holds no samples")
     captures: list[Capture] = []
     for capture in recording.captures:
         if sample_rate is None and not capture.sample_rate:
-            raise InputError(f"{recording.path} does not state its sample rate; give --rate")
+            raise InputError(
+                f"{recording.path} does not state its sample rate; give --rate, or sample_rate"
+            )
         rate = capture.sample_rate if sample_rate is None else sample_rate
         tuning = capture.frequency if center_frequency is None else center_frequency
         rate = in_range(f"the sample rate of {recording.path}", rate, _SLOWEST, _HIGHEST)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ...analysis.recording import analyze
+from ...api.recognizer import Recognizer
 from ...recognition.classifier import Stages
-from ...recognition.recognizer import Recognizer
 from ...recordings.fields import from_fields, to_fields
 from ...recordings.logs import json_line
 from ...recordings.opening import open_recording

@@ -1,0 +1,101 @@
+"""Cut a record's samples out of its recording again, for its picture."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from ..detection.grid import BINS, BLOCK, ROW, fill_rows
+from ..detection.tones import cancel_tones, copy_finite, find_tones
+from ..dsp import Samples, power, shift
+from ..errors import InputError
+from ..families.waveform import Fit
+from ..imaging.cutout import Channel, cut
+from ..imaging.region import Region
+from ..pdw import Pdw
+from ..recognition.cancelling import explained_by
+from ..recognition.sharpening import baseband_of
+from ..recordings.recording import Recording
+from .drawing import Picture
+from .pulse import picture_of
+from .refit import explain, radar_fit
+
+_MARGIN, _LEAST_MARGIN = 0.15, 12  # of the burst, and cut samples, on each side
+_BEFORE = 4 * BLOCK  # samples from which spurs are learned
+_CROWDED = 1.2  # times the power of the signal and the noise
+_PASSED = 0.75  # of the bandwidth on each side, where a neighbour is close
+
+
+def picture_in(
+    recording: Recording, records: Iterable[Pdw], burst_id: int, signal_index: int = 0
+) -> Picture:
+    """That of one among the recording's records, which are read only as far as its burst."""
+    bursts = itertools.groupby(records, lambda pdw: pdw.burst_id)
+    signals = next((list(own) for number, own in bursts if number == burst_id), None)
+    if not signals:
+        raise InputError(f"{recording.name} has no burst {burst_id!r} with these settings")
+    for place, pdw in enumerate(signals):
+        if (pdw.signal_index or 0) == signal_index:
+            return picture_of(explain(recut(recording, pdw, signals[:place])))
+    held = f"the signals 0 to {len(signals) - 1}" if len(signals) > 1 else "only one signal"
+    raise InputError(f"burst {burst_id} has {held}, and no signal {signal_index!r}")
+
+
+def recut(recording: Recording, pdw: Pdw, stronger: Sequence[Pdw] = ()) -> Region:
+    """Its region, without the spurs, nor those of the `stronger` signals that overlap it."""
+    capture, over = recording.capture_at(pdw.start), [s for s in stronger if _overlap(s, pdw)]
+    start = min(each.start - 2 * _margin(each) for each in (pdw, *over))
+    end = min(max(each.end + 2 * _margin(each) for each in (pdw, *over)), capture.end)
+    first = max(start - _BEFORE, capture.start)
+    window = recording.read(first, end).copy()
+    copy_finite(window, window)
+    if not pdw.is_piece:  # or its own carrier would be among them
+        _cancel_spurs(window, start - first)
+    for each in over:
+        _cancel_signal(window, first, each)
+    return _region(window, first, pdw)
+
+
+def _overlap(one: Pdw, other: Pdw) -> bool:
+    in_band = abs(one.center - other.center) < (one.bandwidth + other.bandwidth) / 2
+    return in_band and one.start < other.end and other.start < one.end
+
+
+def _step(pdw: Pdw) -> int:
+    return max(round(pdw.decimation), 1)
+
+
+def _margin(pdw: Pdw) -> int:
+    return max(round(_MARGIN * pdw.length), _LEAST_MARGIN * _step(pdw))
+
+
+def _region(window: Samples, origin: int, pdw: Pdw) -> Region:
+    """In a band with room to spare, unless that lets in a neighbour."""
+    step, start = _step(pdw), pdw.start - origin
+    lead_in = min(_margin(pdw), start) // step
+    edges = start - lead_in * step, min(pdw.end - origin + _margin(pdw), len(window))
+    wide = 0.4 / step if step > 1 else 0.5
+    narrow = min(wide, _PASSED * max(pdw.bandwidth, 4 / pdw.length))
+    samples = cut(window, *edges, Channel(pdw.center, wide, wide, step), 0)
+    level = power(samples[lead_in:][: math.ceil(pdw.length / step)]).mean()
+    if level > _CROWDED * (pdw.power + pdw.noise_density / step) or pdw.signal_index is not None:
+        samples = cut(window, *edges, Channel(pdw.center, narrow, narrow, step), 0)
+    return Region(replace(pdw, decimation=step, lead_in=lead_in), samples)
+
+
+def _cancel_spurs(window: Samples, before: int) -> None:
+    if before >= BLOCK // 4:
+        rows = np.empty((before // ROW, BINS), np.float32)
+        fill_rows(rows, window, 0)
+        cancel_tones(window, find_tones(window[:before], np.median(rows, axis=0)))
+
+
+def _cancel_signal(window: Samples, origin: int, pdw: Pdw) -> None:
+    region = _region(window, origin, replace(pdw, decimation=1, signal_index=None))
+    if fit := radar_fit(baseband_of(region), pdw.modulation):
+        start = fit.match.start + pdw.start - origin - region.pdw.lead_in
+        placed = Fit(fit.waveform, fit.match._replace(start=start))
+        taken = explained_by(placed, shift(window, -pdw.center), pdw.center)
+        window -= shift(taken.linear, pdw.center)

@@ -1,0 +1,158 @@
+"""Fit a labelled burst's waveform again, since a record keeps only its parameters."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import scipy.ndimage
+
+from ..dsp import Floats, Samples, power, shift
+from ..families.registry import registry
+from ..families.replica import replica
+from ..families.waveform import Fit, KeyedWaveform, Waveform
+from ..fitting.frame import Baseband, Frame
+from ..fitting.period import fold
+from ..imaging.region import Region
+from ..pdw import Pdw
+from ..recognition.evidence import best_of_each, fit_labels
+from ..recognition.sharpening import baseband_of
+from ..symbols.excerpt import excerpt_of
+
+_WELL_EXPLAINED = 0.8  # of a burst's energy; with less, the search widens
+_LONGEST_REFINED = 1 << 14  # samples: `replica` makes the waveform hundreds of times
+_TRACKED = 8  # symbols, or cycles of the bandwidth, over which a keyed carrier is followed
+
+
+class Explained(NamedTuple):
+    """A burst's centred samples beside its fitted waveform. Edges and noise are in those samples.
+
+    Those of a signal that repeats are one period, which is the mean of `periods`.
+    """
+
+    pdw: Pdw
+    samples: Samples
+    step: float  # input samples to each
+    start: float
+    end: float
+    noise: float  # density, as power a sample
+    waveform: Waveform | None = None
+    fitted: Samples | None = None
+    symbols: Samples | None = None
+    periods: float = 0.0
+
+    @property
+    def rate(self) -> float:
+        """Of the samples, in Hz."""
+        return self.pdw.stream.rate / self.step
+
+    @property
+    def bandwidth(self) -> float:
+        """In cycles a sample. A fit bounds one that noise has made too wide."""
+        widest = min(2 * self.waveform.bandwidth, 1.0) if self.waveform else 1.0
+        return min(max(self.pdw.bandwidth * self.step, 1 / (self.end - self.start)), widest)
+
+    @property
+    def signals(self) -> list[Samples]:
+        """The samples, and then the fit if there is one."""
+        return [self.samples] if self.fitted is None else [self.samples, self.fitted]
+
+
+def explain(region: Region) -> Explained:
+    """The region is that of one labelled signal. Only that label is fitted."""
+    pdw, baseband = region.pdw, baseband_of(region)
+    bare = Explained(pdw, region.samples, pdw.decimation, *baseband[2:4], baseband.noise)
+    if baseband.end - baseband.start < 2 or not region.samples.any():
+        return bare
+    if family := keyed_family(pdw):
+        return _keyed(bare, family)
+    if pdw.label and "period" in pdw.label.parameters and (folded := fold(Frame(baseband))):
+        return _one_period(bare, *folded)
+    fit = radar_fit(baseband, pdw.modulation)
+    return _with_fit(bare, fit) if fit else bare
+
+
+def keyed_family(pdw: Pdw) -> type[KeyedWaveform] | None:
+    """That of its label. One that both stages give is told by its parameters."""
+    family, parameters = registry().keyed.get(pdw.modulation), pdw.label and pdw.label.parameters
+    is_shared = pdw.modulation in registry().radar
+    return (
+        family if family and not (is_shared and {*family.units} - {*(parameters or ())}) else None
+    )
+
+
+def radar_fit(baseband: Baseband, label: str) -> Fit | None:
+    """The best waveform with that label, counted in the baseband's own samples."""
+    family, fits = registry().radar.get(label), []
+    if family is None:
+        return None
+    for is_doubtful in (False, True):
+        frame = Frame(baseband, is_doubtful and not baseband.periodic)
+        fits += fit_labels(frame, [label, *family.twins.get(label, ())], is_doubtful)
+        best = best_of_each(fits).get(label)
+        if best and best.match.energy > _WELL_EXPLAINED * frame.least_energy:
+            break
+    if best is None:
+        return None
+    (waveform, match), step = best, baseband.decimation
+    start, length = (match.start - 0.5) / step + 0.5, match.length / step
+    return Fit(
+        replace(waveform, length=length),
+        match._replace(start=start, length=length, carrier=match.carrier * step),
+    )
+
+
+def _one_period(bare: Explained, folded: Baseband, period: float) -> Explained:
+    """From the start of its waveform, where that is known."""
+    fit, length = radar_fit(folded, bare.pdw.modulation), period / folded.decimation
+    start = fit.match.start % length if fit else 0.0
+    samples = folded.samples[round(start) :][: round(length)]
+    gain = (bare.noise * bare.step / folded.decimation) ** 0.5  # it came in units of the noise
+    one = bare._replace(
+        samples=samples * np.float32(gain),
+        step=folded.decimation,
+        start=0,
+        end=len(samples),
+        noise=folded.noise * gain**2,
+        periods=1 / folded.noise,
+    )
+    if fit is None:
+        return one
+    return _with_fit(one, Fit(fit.waveform, fit.match._replace(start=start - round(start))))
+
+
+def _with_fit(bare: Explained, fit: Fit) -> Explained:
+    if fit.match.length <= _LONGEST_REFINED:
+        return bare._replace(waveform=fit.waveform, fitted=replica(fit, bare.samples))
+    model, u = _model(fit, len(bare.samples))
+    parts = (u * fit.waveform.parts).astype(np.intp).clip(0, fit.waveform.parts - 1)
+    for part in range(fit.waveform.parts):
+        own = parts == part
+        model[own] *= np.vdot(model[own], bare.samples[own]) / (power(model[own]).sum() + 1e-30)
+    return bare._replace(waveform=fit.waveform, fitted=model)
+
+
+def _keyed(bare: Explained, family: type[KeyedWaveform]) -> Explained:
+    """The fit spans the middle of a long burst, and follows the carrier as a receiver would."""
+    first = round(bare.start)
+    excerpt = excerpt_of(bare.samples[first : round(bare.end)], bare.noise)
+    found = family.explain(excerpt) if excerpt and family.is_demodulated else None
+    if found is None:
+        return bare
+    waveform, match = found.fit
+    model = _model(Fit(waveform, match._replace(start=match.start + first)), len(bare.samples))[0]
+    span = round(_TRACKED / (waveform.parameters.get("symbol_rate") or waveform.bandwidth))
+    drift = scipy.ndimage.uniform_filter1d(bare.samples * model.conj(), max(span, 1))
+    model *= np.exp(1j * np.angle(drift))
+    on = np.flatnonzero(model)
+    energy = max(power(bare.samples[on]).sum() - bare.noise * len(on), 0)
+    model *= np.sqrt(energy / (power(model).sum() + 1e-30))
+    return bare._replace(waveform=waveform, fitted=model, symbols=found.symbols)
+
+
+def _model(fit: Fit, count: int) -> tuple[Samples, Floats]:
+    """The waveform among `count` samples, and their times as shares of it."""
+    u = (np.arange(count) + 0.5 - fit.match.start) / fit.match.length
+    first, after = np.searchsorted(u, (0, 1))
+    model = np.zeros(count, np.complex64)
+    model[first:after] = fit.waveform.synthesize(u[first:after])
+    return shift(model, fit.match.carrier), u
