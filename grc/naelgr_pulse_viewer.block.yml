@@ -5,7 +5,7 @@ flags: [python, need_qt_gui]
 
 parameters:
 - {id: update_interval, label: Update Every (s), dtype: real, default: '0.25', hide: part}
-- {id: history, label: Pulses Plotted, dtype: int, default: '500'}
+- {id: history, label: Pulses Kept, dtype: int, default: '500'}
 - {id: model, label: Model File, dtype: file_open, default: '', hide: part}
 - {id: gui_hint, label: GUI Hint, dtype: gui_hint, hide: part}
 
@@ -24,7 +24,9 @@ templates:
     ${gui_hint() % ('self.' + id + '.widget')}
 
 documentation: |-
-  Shows the latest pulse's Choi-Williams distribution under a map of where the network looked, its label, recent pulses in time and frequency, and the table of emitters. No stage waits for it.
+  Shows the latest pulse beside its fitted waveform, recent pulses' frequencies, levels and intervals, and tables of pulses and emitters. No stage waits for it.
+
+  Click a pulse to pause and see it, or an emitter to see only its pulses.
 
   pdus: from a classifier or an Emitter Tracker.
   emitters: from an Emitter Tracker.

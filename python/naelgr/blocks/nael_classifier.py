@@ -10,13 +10,12 @@ from ..errors import in_range, positive
 from ..imaging.region import Excerpt, Region
 from ..imaging.window import checked_samples, region_in_window
 from ..networks.model_file import ModelPath
-from ..pdw import Pdw, Stream
 from ..recognition.classifier import Stages
 from ..recognition.warm_up import warm_up_classifier
 from ..recordings.fields import CONTEXT, CONTEXT_PLACE, IMAGE, IMAGE_RECIPE, MEASURED_FIELDS
 from ..workers.labelling import Labeller
 from .labelling import LabellingBlock, Reading
-from .pdus import NO_SAMPLES, pdw_of
+from .pdus import NO_SAMPLES, own_stream, pdw_of
 from .pmts import Pmt, array, array_field, chosen_fields, with_fields
 from .scheduler import Pdu
 from .status import StatusPort
@@ -83,13 +82,13 @@ class nael_classifier(LabellingBlock):
         samples, recipe = checked_samples(array(pdu.data)), self._classifier.card.image
         fields = chosen_fields(pdu.meta, (*MEASURED_FIELDS, IMAGE_RECIPE))
         if not all(name in fields for name in MEASURED_FIELDS):
-            return Reading(pdu, region_in_window(samples, _own_stream(pdw), recipe))
+            return Reading(pdu, region_in_window(samples, own_stream(pdw), recipe))
         for name in ("duration", "bandwidth"):
             positive(name, fields[name])
         in_range("lead_in", pdw.lead_in, 0, len(samples) - 1)
         image = array_field(pdu.meta, IMAGE)
         if image is None or fields.get(IMAGE_RECIPE) != self._recipe_name:
-            image = region_in_window(samples, _own_stream(pdw), recipe).image
+            image = region_in_window(samples, own_stream(pdw), recipe).image
         pixels = np.ascontiguousarray(image, np.float32).ravel()
         in_range("the image's size", pixels.size, recipe.size**2, recipe.size**2)
         in_range("the image's mean", mean(pixels))
@@ -98,9 +97,3 @@ class nael_classifier(LabellingBlock):
         if context is not None and place is not None:
             region = region._replace(context=Excerpt(context, *map(int, place)))
         return Reading(pdu, region, pdw)
-
-
-def _own_stream(pdw: Pdw) -> Stream:
-    """A PDU's samples as an input of their own, placed by what little its record says."""
-    rate = pdw.stream.rate / pdw.decimation
-    return Stream(rate, pdw.frequency, pdw.start, pdw.stream.time_at(pdw.start), pdw.stream.source)

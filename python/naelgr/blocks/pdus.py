@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import InputError
-from ..pdw import Pdw
+from ..pdw import Pdw, Stream
 from ..recordings.fields import (
     PIECE,
     RECORD_FIELDS,
@@ -37,6 +37,12 @@ def pdw_of(meta: Pmt, sample_rate: float | None = None, required: Sequence[str] 
         if missing := [name for name in required if name not in fields]:
             raise InputError(f"it has no {missing[0]}")
         return from_fields(fields, sample_rate)
+
+
+def own_stream(pdw: Pdw) -> Stream:
+    """A PDU's samples as an input of their own, placed by what little its record says."""
+    rate = pdw.stream.rate / (pdw.decimation or 1)
+    return Stream(rate, pdw.frequency, pdw.start, pdw.stream.time_at(pdw.start), pdw.stream.source)
 
 
 def changed(meta: Pmt, was: Pdw | None, pdw: Pdw) -> Pmt:

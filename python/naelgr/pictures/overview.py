@@ -1,15 +1,18 @@
 """The spectrogram of a whole recording, fine enough to zoom into."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ..detection.tones import copy_finite
+from ..dsp import decibels
 from ..measurement.spectrogram import Spectrogram, hann_taper
 from ..recordings.recording import Recording
 
 _FEWEST_BINS, _MOST_BINS = 64, 1024
 _MOST_SAMPLES = 1 << 26  # that are transformed. Beyond that, each column skips its last ones
-_DEPTH = 15.0, 60.0  # the least and the most dB from white to black
+_DEPTH = 10.0, 60.0  # the least and the most dB from white to black
 _SHADES = 32  # few, so that they compress
 
 
@@ -35,6 +38,9 @@ def spectrogram(recording: Recording, usual_length: float, cells: int) -> NDArra
     levels = 10 * np.log10(powers.T + np.float32(1e-30))
     floor = np.percentile(np.median(levels[bins // 2 * recording.one_sided :], axis=1), 25)
     top = np.percentile(levels, 99.95)
-    floor = max(floor + 1, top - _DEPTH[1])
+    # White reaches above most of the noise, whose peaks spread less as a cell holds more frames.
+    floor = max(
+        floor + decibels((math.log(frames) + 2.3) / (math.log(frames) + 0.7)), top - _DEPTH[1]
+    )
     darkness = ((levels - floor) / max(top - floor, _DEPTH[0])).clip(0, 1)
     return (np.rint(darkness * (_SHADES - 1)) * (255 // (_SHADES - 1))).astype(np.uint8)

@@ -67,7 +67,7 @@ def _spectrum(burst: Explained, label: str, unit: float) -> Plot:
 
 def _compressed(burst: Explained) -> Plot:
     found = compress(burst)
-    unit, name = prefixed(found.reach / burst.rate / 2, "s")
+    unit, name = prefixed(found.reach / burst.rate, "s")
     shown, edge = abs(found.lags) <= found.reach, found.reach / burst.rate / unit
     x = in_blocks(found.lags[shown]).mean(axis=1) / burst.rate / unit
     curves = with_fit(x, [in_blocks(each[shown]).max(axis=1) for each in found.levels])

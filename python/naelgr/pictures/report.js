@@ -4,7 +4,7 @@
 const MOST_BOXES = 400, MOST_CAPTIONS = 80, MOST_UNTHINNED = 1500;
 const GRID = [180, 30]; // beyond that many pulses, a plot has one dot in each of these cells
 const REACH = 12; // pixels within which a click finds a pulse
-const BINS = 60, NO_EMITTER = -1, ALL = "all";
+const BINS = 61, NO_EMITTER = -1, ALL = "all";
 const ARRAYS = { float64: Float64Array, float32: Float32Array, int32: Int32Array };
 
 let recording; // the one that is shown, unpacked
@@ -42,8 +42,8 @@ const BOX = ["left", "right", "bottom", "top"];
 const fillBoxes = addLayer(spectrogram, "quad", [...BOX, "line_color"], {
   fill_color: null, line_width: 1.5,
 });
-const fillCaptions = addLayer(spectrogram, "text", ["x", "y", "text", "text_color"], {
-  text_font_size: "10px", text_baseline: "bottom",
+const fillCaptions = addLayer(spectrogram, "text", ["x", "y", "text"], {
+  text_font_size: "10px", text_color: "black", text_baseline: "bottom",
 });
 const fillChosenBox = addLayer(spectrogram, "quad", BOX, {
   fill_color: "#ffd400", fill_alpha: 0.25, line_color: "black",
@@ -201,10 +201,10 @@ function drawBoxes(colourOf) {
     const text = DATA.labels[recording.label[row]], x = Math.max(boxes.left[n], time.start);
     const left = x_scale.compute(x), right = left + 7 * text.length, base = y_scale.compute(boxes.top[n]);
     const meets = (other) => other.left < right && left < other.right && Math.abs(other.base - base) < 11;
-    if (!captions.some(meets)) captions.push({ x, y: boxes.top[n], text, row, left, right, base });
+    if (!captions.some(meets)) captions.push({ x, y: boxes.top[n], text, left, right, base });
   });
   const [x, y, text] = ["x", "y", "text"].map((name) => captions.map((each) => each[name]));
-  fillCaptions({ x, y, text, text_color: captions.map((each) => colourOf(each.row)) });
+  fillCaptions({ x, y, text });
 }
 
 function draw() {

@@ -56,7 +56,7 @@ class TimePlots:
             level = self._smoothed(power(self._fine[-1]))
             is_on &= level > _OFF * np.percentile(level, 95)
         self._is_on = _means(is_on) > 0.5
-        self.time_unit, self._time_name = prefixed((after - burst.start) / burst.rate / 2, "s")
+        self.time_unit, self._time_name = prefixed((after - burst.start) / burst.rate, "s")
         self.frequency_unit, name = prefixed(self._bandwidth * burst.rate, "Hz")
         self.frequency_label = f"Offset ({name})"
         self._per_cycle = burst.rate / self.frequency_unit
