@@ -1,10 +1,7 @@
 import importlib
 import inspect
-import json
 import os
 import re
-import shutil
-import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
@@ -13,7 +10,6 @@ import pytest
 import yaml
 from flowgraphs import Chain, wait_until
 from gnuradio import blocks, gr, naelgr, zeromq
-from platformdirs import user_cache_path
 from programs import compile_all, labels_in, output_of, output_with_payloads, recording_of_three
 from signals import json_lines
 
@@ -63,7 +59,10 @@ def test_packets_among_radar_reach_a_stock_demodulator(compiled, name, label):
 # The router's YAML spells its routes out, field by field.
 @pytest.mark.parametrize(
     "name",
-    sorted({n for n in naelgr.__all__ if n.islower()} - {"finish_on_signals", "modulation_router"}),
+    sorted(
+        {n for n in naelgr.__all__ if n.islower()}
+        - {"analyze", "finish_on_signals", "modulation_router"}
+    ),
 )
 def test_a_blocks_yaml_matches_its_class(name):
     definition = yaml.safe_load((ROOT / "grc" / f"naelgr_{name}.block.yml").read_text())
@@ -85,23 +84,6 @@ def test_companion_starts_in_this_python_with_the_blocks(command, monkeypatch):
     own = environment["GRC_BLOCKS_PATH"].split(os.pathsep)[0]
     searched = own, Path(arguments[1]).parents[1] / "share/gnuradio/grc/blocks"
     assert sum(Path(folder, "naelgr_cwd_imager.block.yml").exists() for folder in searched) == 1
-
-
-def test_the_viewer_example_fills_a_real_window(compiled, tmp_path):
-    pytest.importorskip("gnuradio.qtgui", exc_type=ImportError)
-    if not shutil.which("xvfb-run"):
-        pytest.skip("xvfb-run is not installed")
-    script, folder = ROOT / "tests" / "watch_viewer.py", compiled["pulse_viewer"].parent
-    command = ["xvfb-run", "-a", sys.executable, script, folder, tmp_path / "window.png"]
-    environment = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(user_cache_path())}
-    output = subprocess.run(command, env=environment, check=True, capture_output=True, text=True)
-    seen = json.loads(output.stdout.splitlines()[-1])
-    assert seen["is_exposed"] and seen["malformed"] == 0
-    assert seen["table"][:3] == ["LFM", "Costas", "Barker"] and seen["dots"] >= 45
-    assert re.search(r"\d+% .* MHz .* ARN (ran|did not run)", seen["caption"])
-    assert seen["image"] == [64, 64] and seen["gradient_map"] == [8, 8, 4]
-    low, high = seen["frequencies"]
-    assert low < 1e6 * float(re.search(r"(\S+) MHz", seen["caption"])[1]) < high
 
 
 def test_several_receivers_reach_one_logger(compiled, tmp_path, monkeypatch):

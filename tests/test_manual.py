@@ -1,4 +1,5 @@
 import re
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,14 @@ def test_the_python_examples_run(capfd, monkeypatch):
     for snippet in snippets("docs/blocks.md", "python"):
         exec(snippet, names)
     assert capfd.readouterr().out.count(" MHz ") >= 30 and names["result"].modulation == "LFM"
+
+
+def test_the_notebook_runs(capsys):
+    names = runpy.run_path(str(ROOT / "examples" / "look_into_pulses.py"))
+    emitters = names["result"].emitters
+    assert [*emitters.modulation] == ["LFM", "Barker"]
+    assert [*emitters.pri] == pytest.approx([3e-3, 4e-3], rel=1e-3)
+    assert re.search(r"^LFM .* explains 9\d%$", capsys.readouterr().out, re.MULTILINE)
 
 
 def test_the_demodulator_recovers_the_symbols(tmp_path, monkeypatch, rng):

@@ -25,7 +25,7 @@ class Stream(Struct, frozen=True):
     source: str | None = None
     stream_id: int | None = None  # of the tagger block that it passed
 
-    def time_at(self, offset: int) -> Time:
+    def time_at(self, offset: float) -> Time:
         """When a sample arrived."""
         seconds, fraction = self.time
         return seconds, fraction + (offset - self.offset) / self.rate

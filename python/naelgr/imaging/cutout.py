@@ -12,7 +12,7 @@ from ..measurement.band import Band
 from ..measurement.locate import Place
 
 _SPARE = 3.0  # the least output rate, over the burst's bandwidth
-_PASSBAND = 0.4  # of the output rate, on each side
+PASSBAND = 0.4  # of the output rate, on each side
 _MOST_DECIMATION = 256
 _FAINT = 150.0  # in noise densities: so little energy may show only a part of the burst
 _FILTER_REACH = 16  # output samples
@@ -38,7 +38,7 @@ def channel_for(band: Band, place: Place) -> Channel:
     if band.energy < 3 * _FAINT:
         width *= 1.5
     decimation = min(1 << max(0, math.floor(-math.log2(_SPARE * width))), _MOST_DECIMATION)
-    reach = _PASSBAND / decimation if decimation > 1 else 0.5
+    reach = PASSBAND / decimation if decimation > 1 else 0.5
     low, high = place.guard_band
     below = reach if low == -0.5 or high - low == 1 else min(reach, band.center - low)
     above = reach if high == 0.5 or high - low == 1 else min(reach, high - band.center)

@@ -8,7 +8,7 @@ PALETTE = (
     *("#c9b500", "#000075", "#7fd13b", "#800000", "#ff9db5", "#00695c", "#b39dff", "#6b6b00"),
     *("#7ec8ff", "#ffbe7a", "#5fe0b0", "#222222"),
 )
-NAMELESS = "#8c939b"
+NAMELESS = "#aa9f80"
 
 
 class LabelColours(dict[str, str]):

@@ -40,7 +40,7 @@ def spectrogram(recording: Recording, usual_length: float, cells: int) -> NDArra
     top = np.percentile(levels, 99.95)
     # White reaches above most of the noise, whose peaks spread less as a cell holds more frames.
     floor = max(
-        floor + decibels((math.log(frames) + 2.3) / (math.log(frames) + 0.7)), top - _DEPTH[1]
+        floor + decibels((math.log(frames) + 2.8) / (math.log(frames) + 0.7)), top - _DEPTH[1]
     )
     darkness = ((levels - floor) / max(top - floor, _DEPTH[0])).clip(0, 1)
     return (np.rint(darkness * (_SHADES - 1)) * (255 // (_SHADES - 1))).astype(np.uint8)

@@ -156,7 +156,7 @@ class Panel(QtWidgets.QWidget):
         plots, tables = QtWidgets.QHBoxLayout(), QtWidgets.QHBoxLayout()
         plots.addWidget(self.view, 13)
         plots.addWidget(self.trends, 7)
-        tables.addWidget(self.pulse_table, 9)
+        tables.addWidget(self.pulse_table, 8)
         tables.addWidget(self.emitter_table, 10)
         for part in (self.view, self.trends, self.pulse_table, self.emitter_table):
             part.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Ignored)

@@ -51,7 +51,7 @@ def _spectrum(burst: Explained, label: str, unit: float) -> Plot:
     """Of the whole burst, as a density, since its fit may span less."""
     length, first, after = burst.end - burst.start, int(burst.start) - 4, int(burst.end) + 5
     size, reach = fast_size(max(after - first, 4 * POINTS)), max(1.5 * burst.bandwidth, 8 / length)
-    bins = np.fft.fftshift(np.fft.fftfreq(size))
+    bins = np.fft.fftshift(np.fft.fftfreq(size, 1))
     shown, levels = abs(bins) <= reach, []
     for part in (each[max(first, 0) : after] for each in burst.signals):
         span = min(np.ptp(np.flatnonzero(part)) + 1, length) if part.any() else length

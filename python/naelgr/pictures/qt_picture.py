@@ -1,5 +1,6 @@
 """Draw a picture in the viewer, with pyqtgraph, which is quick enough for a live stream."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,17 @@ _INK = "#30363d"
 _MAP_COLOUR, _MAP_OPACITY = (255, 176, 0), 130  # of 255
 
 
+class _Axis(pyqtgraph.AxisItem):
+    """pyqtgraph's own leaves a short axis with one number."""
+
+    def tickSpacing(self, low: float, high: float, pixels: float) -> list[tuple[float, float]]:
+        rough = abs(high - low) / max(pixels / (70 if self.orientation == "bottom" else 35), 3.5)
+        if not 0 < rough < math.inf:
+            return []
+        decade = 10.0 ** math.floor(math.log10(rough))
+        return [(next(n * decade for n in (1, 2, 5, 10) if n * decade >= 0.7 * rough), 0)]
+
+
 def new_canvas() -> pyqtgraph.GraphicsLayoutWidget:
     """White, whatever other blocks have made pyqtgraph's default."""
     canvas = pyqtgraph.GraphicsLayoutWidget()
@@ -26,14 +38,9 @@ def new_canvas() -> pyqtgraph.GraphicsLayoutWidget:
 
 def new_plot(canvas: pyqtgraph.GraphicsLayoutWidget, row: int, column: int) -> pyqtgraph.PlotItem:
     """Its size does not follow its labels, so that nothing moves from pulse to pulse."""
-    plot = canvas.addPlot(row, column, enableMenu=False)
+    axes = {side: _Axis(side, pen=_INK, textPen=_INK) for side in ("left", "bottom")}
+    plot = canvas.addPlot(row, column, enableMenu=False, axisItems=axes)
     plot.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Ignored)
-    font = canvas.font()
-    font.setPointSizeF(0.88 * font.pointSizeF())
-    for side in ("left", "bottom"):
-        plot.getAxis(side).setPen(_INK)
-        plot.getAxis(side).setTextPen(_INK)
-        plot.getAxis(side).setStyle(tickFont=font, textFillLimits=[(0, 0.7), (6, 0.5)])
     plot.getAxis("left").setWidth(58)
     return plot
 

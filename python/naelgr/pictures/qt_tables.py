@@ -63,10 +63,10 @@ class Table(QtWidgets.QTableView):
         self.setAutoScroll(False)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
-        self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().setHighlightSections(False)
         self._widths = [0] * len(columns)
         self._widen(columns)
+        self.horizontalHeader().setStretchLastSection(True)
         self.pressed.connect(lambda index: choose(self._model.items[index.row()]))
 
     def fill(self, items: list[Any]) -> None:

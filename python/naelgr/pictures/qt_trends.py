@@ -2,7 +2,9 @@
 
 import functools
 import html
+import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from PyQt5 import QtWidgets
@@ -30,10 +32,10 @@ class Trends(QtWidgets.QWidget):
 
     def __init__(self, choose: Callable[[Pulse], None]) -> None:
         super().__init__()
-        self.colours, self._pulses, self._now = LabelColours(), list[Pulse](), 0.0
-        self.canvas, self._legend = new_canvas(), QtWidgets.QLabel()
-        self._legend.setWordWrap(True)
-        self._legend.setFixedHeight(2 * self._legend.fontMetrics().lineSpacing() + 2)
+        self.colours, self._now = LabelColours(), 0.0
+        self.canvas, self.legend = new_canvas(), QtWidgets.QLabel()
+        self.legend.setWordWrap(True)
+        self.legend.setFixedHeight(2 * self.legend.fontMetrics().lineSpacing() + 2)
         self.dots, self._rings = {}, {}
         for row, (name, (title, unit, _)) in enumerate(_TRENDS.items()):
             plot = new_plot(self.canvas, row, 0)
@@ -53,16 +55,15 @@ class Trends(QtWidgets.QWidget):
         )
         layout = QtWidgets.QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._legend)
+        layout.addWidget(self.legend)
         layout.addWidget(self.canvas)
 
     def draw(self, pulses: list[Pulse]) -> None:
         """The last of them is at time 0."""
-        self._pulses, self._now = pulses, pulses[-1].record.start_time if pulses else 0.0
-        brushes = [_brush(self.colours[pulse.record.modulation]) for pulse in pulses]
-        self._place(self.dots, pulses, brush=brushes, data=pulses)
+        self._now = pulses[-1].record.start_time if pulses else 0.0
+        self._place(self.dots, pulses, self.colours)
         self._draw_intervals([pulse.interval for pulse in pulses if pulse.interval])
-        self._legend.setText(
+        self.legend.setText(
             " ".join(
                 f'<font color="{colour}">●</font>&nbsp;{html.escape(label)}'
                 for label, colour in self.colours.items()
@@ -74,11 +75,18 @@ class Trends(QtWidgets.QWidget):
         self._place(self._rings, [pulse] if pulse else [])
 
     def _place(
-        self, items: dict[str, pyqtgraph.ScatterPlotItem], pulses: list[Pulse], **looks: object
+        self, items: dict[str, Any], pulses: list[Pulse], colours: LabelColours | None = None
     ) -> None:
-        times = np.array([pulse.record.start_time for pulse in pulses]) - self._now
         for name, (_, _, value) in _TRENDS.items():
-            items[name].setData(times, np.array([value(each.record) for each in pulses]), **looks)
+            known = [each for each in pulses if math.isfinite(value(each.record))]
+            items[name].setData(
+                [each.record.start_time - self._now for each in known],
+                [value(each.record) for each in known],
+                data=known,
+                brush=None
+                if colours is None
+                else [_brush(colours[p.record.modulation]) for p in known],
+            )
 
     def _draw_intervals(self, intervals: list[float]) -> None:
         if not intervals:

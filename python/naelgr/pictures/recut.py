@@ -12,7 +12,7 @@ from ..detection.tones import cancel_tones, copy_finite, find_tones
 from ..dsp import Samples, power, shift
 from ..errors import InputError
 from ..families.waveform import Fit
-from ..imaging.cutout import Channel, cut
+from ..imaging.cutout import PASSBAND, Channel, cut
 from ..imaging.region import Region
 from ..pdw import Pdw
 from ..recognition.cancelling import explained_by
@@ -76,7 +76,7 @@ def _region(window: Samples, origin: int, pdw: Pdw) -> Region:
     step, start = _step(pdw), pdw.start - origin
     lead_in = min(_margin(pdw), start) // step
     edges = start - lead_in * step, min(pdw.end - origin + _margin(pdw), len(window))
-    wide = 0.4 / step if step > 1 else 0.5
+    wide = PASSBAND / step if step > 1 else 0.5
     narrow = min(wide, _PASSED * max(pdw.bandwidth, 4 / pdw.length))
     samples = cut(window, *edges, Channel(pdw.center, wide, wide, step), 0)
     level = power(samples[lead_in:][: math.ceil(pdw.length / step)]).mean()

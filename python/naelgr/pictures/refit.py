@@ -1,5 +1,6 @@
 """Fit a labelled burst's waveform again, since a record keeps only its parameters."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from ..families.replica import replica
 from ..families.waveform import Fit, KeyedWaveform, Waveform
 from ..fitting.frame import Baseband, Frame
 from ..fitting.period import fold
+from ..fourier import fast_size, fft, zoom
+from ..imaging.cutout import PASSBAND, Channel, cut
 from ..imaging.region import Region
 from ..pdw import Pdw
 from ..recognition.evidence import best_of_each, fit_labels
@@ -20,6 +23,7 @@ from ..symbols.excerpt import excerpt_of
 
 _WELL_EXPLAINED = 0.8  # of a burst's energy; with less, the search widens
 _LONGEST_REFINED = 1 << 14  # samples: `replica` makes the waveform hundreds of times
+_MOST_FINER, _FINE_SAMPLES = 8, 2048
 _TRACKED = 8  # symbols, or cycles of the bandwidth, over which a keyed carrier is followed
 
 
@@ -91,13 +95,16 @@ def radar_fit(baseband: Baseband, label: str) -> Fit | None:
         best = best_of_each(fits).get(label)
         if best and best.match.energy > _WELL_EXPLAINED * frame.least_energy:
             break
-    if best is None:
-        return None
-    (waveform, match), step = best, baseband.decimation
-    start, length = (match.start - 0.5) / step + 0.5, match.length / step
+    return best and _resampled(best, 1 / baseband.decimation)
+
+
+def _resampled(fit: Fit, factor: float) -> Fit:
+    """Counted in samples that come `factor` times as fast, from the same first one."""
+    waveform, match = fit
+    start, length = (match.start - 0.5) * factor + 0.5, match.length * factor
     return Fit(
         replace(waveform, length=length),
-        match._replace(start=start, length=length, carrier=match.carrier * step),
+        match._replace(start=start, length=length, carrier=match.carrier / factor),
     )
 
 
@@ -122,13 +129,24 @@ def _one_period(bare: Explained, folded: Baseband, period: float) -> Explained:
 
 def _with_fit(bare: Explained, fit: Fit) -> Explained:
     if fit.match.length <= _LONGEST_REFINED:
-        return bare._replace(waveform=fit.waveform, fitted=replica(fit, bare.samples))
+        return bare._replace(waveform=fit.waveform, fitted=_refined(fit, bare))
     model, u = _model(fit, len(bare.samples))
     parts = (u * fit.waveform.parts).astype(np.intp).clip(0, fit.waveform.parts - 1)
     for part in range(fit.waveform.parts):
         own = parts == part
         model[own] *= np.vdot(model[own], bare.samples[own]) / (power(model[own]).sum() + 1e-30)
     return bare._replace(waveform=fit.waveform, fitted=model)
+
+
+def _refined(fit: Fit, bare: Explained) -> Samples:
+    """Made at a higher rate and cut as the samples were, since its jumps would alias at theirs."""
+    count, size = len(bare.samples), fast_size(len(bare.samples) + 16)
+    factor = int(min(bare.step, _MOST_FINER, _FINE_SAMPLES / count))
+    if factor < 2:
+        return replica(fit, bare.samples)
+    fine = zoom(fft(bare.samples, size), 0, size, factor * size)[: factor * count]
+    made = replica(_resampled(fit, factor), fine)
+    return cut(made, 0, len(made), Channel(0, PASSBAND / factor, PASSBAND / factor, factor), 0)
 
 
 def _keyed(bare: Explained, family: type[KeyedWaveform]) -> Explained:
@@ -143,9 +161,10 @@ def _keyed(bare: Explained, family: type[KeyedWaveform]) -> Explained:
     span = round(_TRACKED / (waveform.parameters.get("symbol_rate") or waveform.bandwidth))
     drift = scipy.ndimage.uniform_filter1d(bare.samples * model.conj(), max(span, 1))
     model *= np.exp(1j * np.angle(drift))
-    on = np.flatnonzero(model)
-    energy = max(power(bare.samples[on]).sum() - bare.noise * len(on), 0)
-    model *= np.sqrt(energy / (power(model).sum() + 1e-30))
+    # Errors of phase would shrink a least-squares gain, and too high a noise the one by power.
+    on, energy = np.flatnonzero(model), power(model).sum() + 1e-30
+    by_power = math.sqrt(max(power(bare.samples[on]).sum() - bare.noise * len(on), 0) / energy)
+    model *= max(by_power, abs(np.vdot(model, bare.samples)) / energy)
     return bare._replace(waveform=waveform, fitted=model, symbols=found.symbols)
 
 

@@ -1,7 +1,7 @@
 // The report's linked plots, its filters and its table.
 "use strict";
 
-const MOST_BOXES = 400, MOST_CAPTIONS = 80, MOST_UNTHINNED = 1500;
+const MOST_BOXES = 200, MOST_CAPTIONS = 80, MOST_UNTHINNED = 1500;
 const GRID = [180, 30]; // beyond that many pulses, a plot has one dot in each of these cells
 const REACH = 12; // pixels within which a click finds a pulse
 const BINS = 61, NO_EMITTER = -1, ALL = "all";
@@ -46,7 +46,7 @@ const fillCaptions = addLayer(spectrogram, "text", ["x", "y", "text"], {
   text_font_size: "10px", text_color: "black", text_baseline: "bottom",
 });
 const fillChosenBox = addLayer(spectrogram, "quad", BOX, {
-  fill_color: "#ffd400", fill_alpha: 0.25, line_color: "black",
+  fill_color: null, line_color: "black", line_width: 2,
 });
 
 function newTrend(column, title, unit, options = {}) {
@@ -93,17 +93,25 @@ function colourer() {
 function fitTrend(trend) {
   const values = passing.map((row) => recording[trend.column][row]);
   // A gap in a train would leave the usual intervals no room.
-  let [low = 1, high = 1] = quantiles(values, 0, trend === intervals && values.length > 99 ? 0.99 : 1);
-  const typical = { Hz: Math.min(Math.max(-low, high), 1e6), s: Math.sqrt(Math.abs(low * high)) };
+  const share = trend === intervals && values.length > 99 ? 0.99 : 1;
+  const extremes = quantiles(values, 0, share), isEmpty = extremes[0] === undefined;
+  let [low, high] = isEmpty ? [1, 1] : extremes;
+  const typical = {
+    Hz: Math.min(Math.max(-low, high), 1e6), s: trend.isLog ? Math.sqrt(low * high) : high,
+  };
   const { size, name } = trend.unit in typical
     ? prefixed(typical[trend.unit], trend.unit) : { size: 1, name: trend.unit };
-  const least = { dBFS: 1, Hz: recording.rate / 2000, s: high / 100 }[trend.unit];
+  const least = { dBFS: 1, Hz: recording.rate / 2000, s: Math.abs(high) / 100 || 1e-9 }[trend.unit];
   const room = 0.08 * (high - low) + least;
-  [low, high] = trend.isLog ? [low / 1.5, high * 1.5] : [low - room, high + room];
+  [low, high] = trend.isLog ? [low / 1.6, high * 1.6] : [low - room, high + room];
   trend.size = size;
-  trend.plot.yaxis.axis_label = `${trend.title} (${name})`;
+  trend.plot.yaxis.axis_label = `${trend.title} (${isEmpty ? "none" : name})`;
+  trend.plot.yaxis.major_label_text_alpha = isEmpty ? 0 : 1;
   setRange(trend.plot.y_range, [low / size, high / size]);
-  if (trend === intervals) histogram.xaxis.axis_label = `Interval within each emitter (${name})`;
+  if (trend === intervals) {
+    histogram.xaxis.axis_label = `Interval within each emitter (${name})`;
+    element("histogram").style.visibility = isEmpty ? "hidden" : "";
+  }
 }
 
 /** One row for each cell of the plot that has any, so that no outlier is lost. Rare labels win. */
@@ -311,7 +319,7 @@ function passes() {
     && (emitter === ALL || recording.emitter[row] === id);
 }
 
-/** Apply the filters. If they hide the chosen pulse, show the strongest that has a picture. */
+/** Apply the filters. If they hide the chosen pulse, show an emitter's strongest. */
 function filter(choosesAnew = false) {
   passing = Array.from(recording.time.keys()).filter(passes());
   trends.forEach(fitTrend);
@@ -320,13 +328,14 @@ function filter(choosesAnew = false) {
   const pictured = picturedRows();
   element("pictured").replaceChildren(...pictured.map((row) => new Option(pulseName(row), row)));
   element("pictured").parentNode.hidden = !pictured.length;
-  const stronger = (a, b) => (a === null || recording.level[b] > recording.level[a] ? b : a);
+  const worth = (row) => recording.level[row] + (recording.emitter[row] === NO_EMITTER ? 0 : 1000);
+  const stronger = (a, b) => (a === null || worth(b) > worth(a) ? b : a);
   const stays = !choosesAnew && chosen !== null && passes()(chosen);
   return choose(stays ? chosen : (pictured.length ? pictured : passing).reduce(stronger, null));
 }
 
 function zoomOut() {
-  setRange(time, [0, recording.seconds / recording.timeUnit.size]);
+  setRange(time, [-0.006, 1.006].map((share) => (share * recording.seconds) / recording.timeUnit.size));
   setRange(spectrogram.y_range, [recording.isOneSided ? 0 : -0.5, 0.5].map(heightOf));
   trends.forEach(fitTrend);
 }

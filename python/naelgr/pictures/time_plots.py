@@ -72,7 +72,7 @@ class TimePlots:
 
     def frequency(self) -> Plot:
         # Filtered noise is like itself a sample later, and would pull the curve to the centre.
-        pull = 0.8 * self._burst.noise * self._width * np.sinc(self._width * self._stride)
+        pull = 0.8 * self._burst.noise * self._width * float(np.sinc(self._width * self._stride))
         values = []
         for each, noise in zip(self._fine, (pull, 0.0), strict=False):
             turns = _means(self._smoothed(np.append(each[1:] * each[:-1].conj(), np.complex64(0))))
@@ -102,7 +102,9 @@ class TimePlots:
         count = fast_size(2 * max(kept, size), size)  # the distribution spans half of its rate
         samples = zoom(self._spectra[0], 0, kept, count)
         samples /= np.float32(abs(samples).max() + 1e-30)
-        rows = (2 * np.linspace(*self._band, size) * self._size / count + 0.5) * size
+        rows = (
+            2 * np.linspace(self._band[0], self._band[1], size) * self._size / count + 0.5
+        ) * size
         columns = np.linspace(0, (self._count - 1) / self._size, size) * size - 0.5
         pixels = scipy.ndimage.map_coordinates(
             choi_williams(samples, size, size, _IMAGE.sigma),
@@ -116,7 +118,7 @@ class TimePlots:
 
     def _filtered(self, spectrum: Samples, count: int) -> Samples:
         """The skirts are gentle, so that edges hardly ring."""
-        beyond = (abs(np.fft.fftfreq(self._size)) / self._width - 0.3) / 0.4
+        beyond = (abs(np.fft.fftfreq(self._size, 1)) / self._width - 0.3) / 0.4
         gain = np.cos(np.pi / 2 * beyond.clip(0, 1)) ** 2 if self._width < 1 else 1.0
         return zoom((spectrum * gain).astype(np.complex64), 0, self._size, count)
 
