@@ -38,7 +38,14 @@ def in_a_browser(page):
         whole = reader.limits("spectrogram")
         for _ in range(6):
             start, end = np.interp((0.3, 0.7), (0, 1), reader.limits("spectrogram"))
-            steps.append(seconds_for(reader.drag, "spectrogram", (start, -4), (end, 4)))
+            steps.append(
+                seconds_for(
+                    reader.drag,
+                    "spectrogram",
+                    (start, -4 + len(steps) / 9),
+                    (end, 4 - len(steps) / 9),
+                )
+            )
         assert np.ptp(reader.limits("spectrogram")) < np.ptp(whole) / 100
         steps.append(seconds_for(reader.click, "#reset"))
         choosing = seconds_for(reader.click, "#emitters tbody tr")

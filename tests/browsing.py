@@ -15,8 +15,8 @@ _LAYER = f"""([name, index]) => Object.fromEntries(
 _LIMITS = f"(name) => ['start', 'end'].map((end) => {_VIEW}.model.x_range[end])"
 _PIXEL = f"""([name, x, y]) => {{ const view = {_VIEW}, box = view.el.getBoundingClientRect();
   return [box.x + view.frame.x_scale.compute(x), box.y + view.frame.y_scale.compute(y)]; }}"""
-# The page draws in one frame, and Bokeh paints up to 17 ms later. Its `ready` can hang.
-_PAINTED = """async () => { for (let n = 0; n < 4; n++) await new Promise(requestAnimationFrame);
+# Bokeh paints within two frames of a change. Its `ready` can hang.
+_PAINTED = """async () => { for (let n = 0; n < 3; n++) await new Promise(requestAnimationFrame);
   await new Promise((done) => setTimeout(done)); }"""
 
 

@@ -13,6 +13,7 @@ from gnuradio.naelgr.families.registry import registry
 from gnuradio.naelgr.pictures.colours import LabelColours
 from gnuradio.naelgr.simulation import channel
 from gnuradio.naelgr.symbols.shaping import modulated
+from matplotlib import pyplot
 from matplotlib.image import imread
 from signals import RATE, THREE, chirp, code, stream, three_pulses, tone, write_sigmf
 
@@ -140,6 +141,16 @@ def test_any_samples_can_be_drawn(samples, recognizer):
     assert (
         abs(np.array(plot_of(figure, "Choi").get_ylim())).max() <= 500
     )  # the sampled band, in kHz
+
+
+@pytest.mark.filterwarnings("ignore:.*non-interactive")
+def test_a_script_can_show_a_figure(recognizer):
+    pyplot.switch_backend("agg")
+    figure = recognizer.recognize(chirp(), RATE).plot()
+    assert not pyplot.get_fignums()
+    figure.show()
+    assert pyplot.gcf() is figure
+    pyplot.close(figure)
 
 
 def test_colours_tell_twenty_labels_apart():

@@ -39,7 +39,11 @@ def compress(burst: Explained) -> Compressed:
         signals = burst.signals
     else:
         signals = [burst.samples[round(burst.start) : math.ceil(burst.end)][:_LONGEST_UNMATCHED]]
-    size = len(signals[0]) if burst.periods else fast_size(2 * len(signals[0]))
+    size = (
+        len(signals[0])
+        if burst.periods and length == len(burst.samples)
+        else fast_size(2 * len(signals[0]))
+    )
     cycles = burst.bandwidth * size
     count = fast_size(max(min(_A_LOBE * cycles, _MOST_POINTS), 2 * cycles, 512), 2)
     spectra = [fft(each / np.float32(abs(each).max() + 1e-30), size) for each in signals]

@@ -12,6 +12,13 @@ from .drawing import COLUMNS, IMAGE_COLOURS, KEY, ROWS, Picture
 class PictureFigure(Figure):
     """A notebook shows it without pyplot, which would keep every figure alive."""
 
+    def show(self, warn: bool = True) -> None:
+        """Open it in a window, as `pyplot.show` does."""
+        from matplotlib import pyplot
+
+        pyplot.figure(FigureClass=lambda **settings: self)  # type: ignore[arg-type]
+        pyplot.show()
+
     def _repr_png_(self) -> bytes:
         file = io.BytesIO()
         self.savefig(file, format="png")

@@ -31,7 +31,7 @@ def picture_of(burst: Explained) -> Picture:
     """Amplitude, frequency and phase; the image, the spectrum, and what a receiver would make."""
     timed, remarks = TimePlots(burst), []
     if burst.periods:
-        remarks.append(f"One period, the mean of {burst.periods:.0f}")
+        remarks.append(f"One period, the mean of {burst.periods:,}")
     elif timed.length < burst.end - burst.start - 1:
         remarks.append(f"Its middle {with_prefix(timed.length / burst.rate, 's')} against time")
     if burst.fitted is None:

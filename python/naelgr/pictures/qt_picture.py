@@ -36,12 +36,14 @@ def new_canvas() -> pyqtgraph.GraphicsLayoutWidget:
     return canvas
 
 
-def new_plot(canvas: pyqtgraph.GraphicsLayoutWidget, row: int, column: int) -> pyqtgraph.PlotItem:
+def new_plot(
+    canvas: pyqtgraph.GraphicsLayoutWidget, row: int, column: int, margin: int = 62
+) -> pyqtgraph.PlotItem:
     """Its size does not follow its labels, so that nothing moves from pulse to pulse."""
     axes = {side: _Axis(side, pen=_INK, textPen=_INK) for side in ("left", "bottom")}
     plot = canvas.addPlot(row, column, enableMenu=False, axisItems=axes)
     plot.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Ignored)
-    plot.getAxis("left").setWidth(58)
+    plot.getAxis("left").setWidth(margin)
     return plot
 
 

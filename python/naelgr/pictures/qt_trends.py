@@ -19,7 +19,8 @@ from .drawing import RECEIVED
 from .qt_picture import new_canvas, new_plot
 from .recent import Pulse
 
-_BINS = 50
+_BINS = 51
+_MARGIN = 88  # pixels, which hold the digits of a radio frequency
 _TRENDS: dict[str, tuple[str, str, Callable[[Pdw], float]]] = {
     "frequency": ("Frequency", "Hz", lambda pdw: pdw.frequency),
     "amplitude": ("Amplitude", "dBFS", lambda pdw: decibels(pdw.power) if pdw.power else np.nan),
@@ -38,7 +39,7 @@ class Trends(QtWidgets.QWidget):
         self.legend.setFixedHeight(2 * self.legend.fontMetrics().lineSpacing() + 2)
         self.dots, self._rings = {}, {}
         for row, (name, (title, unit, _)) in enumerate(_TRENDS.items()):
-            plot = new_plot(self.canvas, row, 0)
+            plot = new_plot(self.canvas, row, 0, _MARGIN)
             plot.getAxis("left").enableAutoSIPrefix(unit == "Hz")
             plot.setLabel("left", title, unit)
             plot.setLabel("bottom", "Time from the latest pulse", "s")
@@ -47,7 +48,7 @@ class Trends(QtWidgets.QWidget):
             self._rings[name] = pyqtgraph.ScatterPlotItem(size=16, pen="k", brush=None)
             plot.addItem(self._rings[name], ignoreBounds=True)
             plot.addItem(self.dots[name])
-        self._intervals = new_plot(self.canvas, len(_TRENDS), 0)
+        self._intervals = new_plot(self.canvas, len(_TRENDS), 0, _MARGIN)
         self._intervals.setLabel("left", "Pulses")
         self._intervals.setLabel("bottom", "Interval within each emitter", "s")
         self.histogram = self._intervals.plot(
@@ -95,5 +96,5 @@ class Trends(QtWidgets.QWidget):
         # A gap in a train would leave the usual intervals no room.
         low, high = min(intervals), float(np.quantile(intervals, 0.99, method="higher"))
         room = 0.08 * (high - low) + abs(high) / 100
-        counts, edges = np.histogram(intervals, _BINS + 1, (low - room, high + room))
+        counts, edges = np.histogram(intervals, _BINS, (low - room, high + room))
         self.histogram.setData(edges, counts)

@@ -12,25 +12,27 @@ from ..families.registry import registry
 from ..families.replica import replica
 from ..families.waveform import Fit, KeyedWaveform, Waveform
 from ..fitting.frame import Baseband, Frame
-from ..fitting.period import fold
 from ..fourier import fast_size, fft, zoom
 from ..imaging.cutout import PASSBAND, Channel, cut
 from ..imaging.region import Region
+from ..measurement.edges import max_subarray
 from ..pdw import Pdw
 from ..recognition.evidence import best_of_each, fit_labels
 from ..recognition.sharpening import baseband_of
 from ..symbols.excerpt import excerpt_of
+from .mean_period import MeanPeriod, mean_period
 
 _WELL_EXPLAINED = 0.8  # of a burst's energy; with less, the search widens
 _LONGEST_REFINED = 1 << 14  # samples: `replica` makes the waveform hundreds of times
 _MOST_FINER, _FINE_SAMPLES = 8, 2048
+_ON, _GAPLESS = 0.25, 0.9  # shares of the peak power, and of a period
 _TRACKED = 8  # symbols, or cycles of the bandwidth, over which a keyed carrier is followed
 
 
 class Explained(NamedTuple):
     """A burst's centred samples beside its fitted waveform. Edges and noise are in those samples.
 
-    Those of a signal that repeats are one period, which is the mean of `periods`.
+    Those of a signal that repeats are the mean of its `periods`: one of those, or its pulse.
     """
 
     pdw: Pdw
@@ -42,7 +44,7 @@ class Explained(NamedTuple):
     waveform: Waveform | None = None
     fitted: Samples | None = None
     symbols: Samples | None = None
-    periods: float = 0.0
+    periods: int = 0
 
     @property
     def rate(self) -> float:
@@ -69,8 +71,10 @@ def explain(region: Region) -> Explained:
         return bare
     if family := keyed_family(pdw):
         return _keyed(bare, family)
-    if pdw.label and "period" in pdw.label.parameters and (folded := fold(Frame(baseband))):
-        return _one_period(bare, *folded)
+    if period := pdw.label and pdw.label.parameters.get("period", 0) / bare.step:
+        own = bare.samples[round(bare.start) : round(bare.end)]
+        if mean := mean_period(own, period, pdw.power / bare.noise):
+            return _one_period(bare, mean, period)
     fit = radar_fit(baseband, pdw.modulation)
     return _with_fit(bare, fit) if fit else bare
 
@@ -108,23 +112,42 @@ def _resampled(fit: Fit, factor: float) -> Fit:
     )
 
 
-def _one_period(bare: Explained, folded: Baseband, period: float) -> Explained:
-    """From the start of its waveform, where that is known."""
-    fit, length = radar_fit(folded, bare.pdw.modulation), period / folded.decimation
-    start = fit.match.start % length if fit else 0.0
-    samples = folded.samples[round(start) :][: round(length)]
-    gain = (bare.noise * bare.step / folded.decimation) ** 0.5  # it came in units of the noise
-    one = bare._replace(
-        samples=samples * np.float32(gain),
-        step=folded.decimation,
-        start=0,
-        end=len(samples),
-        noise=folded.noise * gain**2,
-        periods=1 / folded.noise,
-    )
-    if fit is None:
+def _one_period(bare: Explained, mean: MeanPeriod, period: float) -> Explained:
+    """From the start of its waveform; or the pulse in it, if it has gaps."""
+    size, label = len(mean.samples), bare.pdw.modulation
+    step, noise = bare.step * period / size, bare.noise * size / period / mean.count
+    one = Explained(bare.pdw, mean.samples, step, 0, size, noise, periods=mean.count)
+    twice = np.concatenate([mean.samples, mean.samples * mean.turn])
+    levels = power(twice)
+    energy = max(float(levels[:size].sum()) / noise - size, 1.0)
+    first, after = _while_on(levels, noise)
+    if after - first < _GAPLESS * size:
+        margin = min((size - after + first) // 2, (after - first) // 4 + 16)
+        thrice = np.concatenate([mean.samples / mean.turn, twice, mean.samples * mean.turn**2])
+        samples = thrice[size + first - margin : size + after + margin]
+        one = one._replace(samples=samples, start=margin, end=margin + after - first)
+        fit = radar_fit(
+            Baseband(samples, noise, one.start, one.end, one.bandwidth, energy, step), label
+        )
+        return _with_fit(one, fit) if fit else one
+    both = Baseband(twice, noise, size / 2, 1.5 * size, one.bandwidth, energy, step, periodic=True)
+    if (fit := radar_fit(both, label)) is None:
         return one
+    start = fit.match.start % size
+    one = one._replace(samples=twice[round(start) :][:size])
     return _with_fit(one, Fit(fit.waveform, fit.match._replace(start=start - round(start))))
+
+
+def _while_on(levels: Floats, noise: float) -> tuple[int, int]:
+    """The strongest run among the powers of two periods. It begins in the first."""
+    size = len(levels) // 2
+    excess = levels.astype(float) - noise
+    if excess.mean() <= 0:
+        return 0, size
+    smooth = scipy.ndimage.uniform_filter1d(excess[:size], max(size // 200, 1), mode="wrap")
+    quietest = int(smooth.argmin())
+    first, after = max_subarray(excess[quietest:][:size], _ON * smooth.max())
+    return (quietest + first) % size, (quietest + first) % size + max(after - first, 2)
 
 
 def _with_fit(bare: Explained, fit: Fit) -> Explained:

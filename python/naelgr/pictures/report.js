@@ -234,10 +234,11 @@ function draw() {
 
 let isDrawDue = false;
 
+/** Once for several changes, and before Bokeh paints them, so that it paints only once. */
 function drawSoon() {
   if (isDrawDue || !recording) return;
   isDrawDue = true;
-  requestAnimationFrame(() => {
+  queueMicrotask(() => {
     isDrawDue = false;
     draw();
   });
@@ -407,7 +408,7 @@ async function start() {
   for (const range of [time, spectrogram.y_range, ...trends.map((trend) => trend.plot.y_range)]) {
     range.change.connect(drawSoon);
   }
-  addEventListener("resize", drawSoon);
+  addEventListener("resize", () => setTimeout(drawSoon, 200)); // once the plots have followed
   element("labels").onchange = element("confidence").oninput = () => filter();
   element("emitter").onchange = () => filter(true);
   element("recording").onchange = (event) => open(event.target.selectedIndex);
