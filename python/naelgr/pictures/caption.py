@@ -14,7 +14,7 @@ _GATE = {True: "Deep network ARN ran", False: "Deep network ARN did not run", No
 def caption(pdw: Pdw, remarks: Iterable[str] = ()) -> tuple[str, list[str]]:
     """A title, and lines of measurements, of remarks and parameters, and of runners-up."""
     title, label, fields = name_of(pdw), pdw.label, to_fields(pdw)
-    flags = "clipped" * pdw.clipped, "cut short" * pdw.cut_short
+    flags = "clipped" * pdw.clipped, "continuous" if pdw.is_piece else "cut short" * pdw.cut_short
     lines = [[*measurements(fields), *flags], [*remarks, *parameter_words(fields)]]
     if label:
         title += f": {label.modulation} {_percent(label.confidence)}"

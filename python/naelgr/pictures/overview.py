@@ -5,8 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..detection.tones import copy_finite
-from ..dsp import decibels
+from ..dsp import copy_finite, decibels
 from ..measurement.spectrogram import Spectrogram, hann_taper
 from ..recordings.recording import Recording
 

@@ -144,7 +144,8 @@ class Panel(QtWidgets.QWidget):
             region, gradient_map, extent = pulse.read(pulse.record)
             burst = explain(region)
             self.view.draw(picture_of(burst))
-            if gradient_map is not None and extent is not None and not burst.periods:
+            is_of_a_part = burst.periods or region.pdw.is_piece  # and the map of another
+            if gradient_map is not None and extent is not None and not is_of_a_part:
                 self.view.draw_map(gradient_map, extent[0], *(extent[1:] - region.pdw.frequency))
 
     def _lay_out(self) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..detection.grid import BINS, BLOCK, ROW, fill_rows
-from ..detection.tones import cancel_tones, copy_finite, find_tones
-from ..dsp import Samples, power, shift
+from ..detection.tones import cancel_tones, find_tones
+from ..dsp import Samples, copy_finite, power, shift
 from ..errors import InputError
 from ..families.waveform import Fit
 from ..imaging.cutout import PASSBAND, Channel, cut

@@ -10,8 +10,11 @@ import scipy.ndimage
 from ..dsp import Floats, Samples, power, shift
 from ..families.registry import registry
 from ..families.replica import replica
+from ..families.triangular import Triangular
 from ..families.waveform import Fit, KeyedWaveform, Waveform
 from ..fitting.frame import Baseband, Frame
+from ..fitting.patterns import LinePatterns
+from ..fitting.period import about_turn
 from ..fourier import fast_size, fft, zoom
 from ..imaging.cutout import PASSBAND, Channel, cut
 from ..imaging.region import Region
@@ -80,22 +83,23 @@ def explain(region: Region) -> Explained:
 
 
 def keyed_family(pdw: Pdw) -> type[KeyedWaveform] | None:
-    """That of its label. One that both stages give is told by its parameters."""
-    family, parameters = registry().keyed.get(pdw.modulation), pdw.label and pdw.label.parameters
-    is_shared = pdw.modulation in registry().radar
-    return (
-        family if family and not (is_shared and {*family.units} - {*(parameters or ())}) else None
-    )
+    """That of its label. A radar's with the same label is told by its parameters."""
+    rare = registry().rare.get(pdw.modulation)
+    is_radar = rare and pdw.label and rare.units.keys() <= pdw.label.parameters.keys()
+    return None if is_radar else registry().keyed.get(pdw.modulation)
 
 
 def radar_fit(baseband: Baseband, label: str) -> Fit | None:
     """The best waveform with that label, counted in the baseband's own samples."""
-    family, fits = registry().radar.get(label), []
+    family, fits = (registry().radar | registry().rare).get(label), []
     if family is None:
         return None
     for is_doubtful in (False, True):
         frame = Frame(baseband, is_doubtful and not baseband.periodic)
-        fits += fit_labels(frame, [label, *family.twins.get(label, ())], is_doubtful)
+        if family.is_rare:
+            fits += filter(None, [family.fit(label, frame, LinePatterns(frame))])
+        else:
+            fits += fit_labels(frame, [label, *family.twins.get(label, ())], is_doubtful)
         best = best_of_each(fits).get(label)
         if best and best.match.energy > _WELL_EXPLAINED * frame.least_energy:
             break
@@ -131,6 +135,9 @@ def _one_period(bare: Explained, mean: MeanPeriod, period: float) -> Explained:
         )
         return _with_fit(one, fit) if fit else one
     both = Baseband(twice, noise, size / 2, 1.5 * size, one.bandwidth, energy, step, periodic=True)
+    if label in Triangular.labels and (turned := about_turn(both)):
+        fit, one = radar_fit(turned, label), one._replace(samples=turned.samples)
+        return _with_fit(one, fit) if fit else one
     if (fit := radar_fit(both, label)) is None:
         return one
     start = fit.match.start % size

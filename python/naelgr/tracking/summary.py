@@ -8,6 +8,7 @@ Summary = dict[str, Any]
 SUMMARY_FIELDS = (
     *("source", "emitter_id", "name", "pulses", "modulation", "confidence", "parameters"),
     *("center_frequency", "bandwidth", "duration", "frequencies"),
+    *("continuous", "period"),
     *("pri", "pri_kind", "pri_min", "pri_max", "pri_levels", "group_offsets", "echo_delays"),
     *("peak_db", "scan_period", "beamwidth", "first_seen", "last_seen"),
     *("active", "merged_ids", "ambiguous"),
