@@ -223,6 +223,28 @@ def test_a_picture_leaves_out_a_spur_and_a_stronger_signal():
         result.plot(0, 2)
 
 
+def test_a_radar_that_stays_on_is_drawn_and_hides_no_pulse():
+    always = 0, np.tile(chirp(1000, 0.3), 300), 0.1, 15
+    result = naelgr.analyze(
+        stream(300_000, always, (200_300, code("Barker", 1300, 13), 0.1, 10)), RATE
+    )
+    pieces, (pulse,) = (result.bursts.query(f"continuous == {on}").burst_id for on in (True, False))
+    figure = result.plot(pieces.iloc[0])
+    assert "One period" in words(figure) and sidelobe(figure) == pytest.approx(-13.3, abs=0.5)
+    for time, frequency in curves(figure, "Instantaneous"):
+        assert np.ptp(np.polyval(np.polyfit(time, frequency, 1), time)) == pytest.approx(
+            300, rel=0.05
+        )
+    time, amplitude = curves(result.plot(pulse), "Amplitude")[0]
+    assert amplitude[time < -0.05].max() < 0.3 * np.median(amplitude[time > 0])
+
+
+def test_a_radars_binary_code_is_compressed_and_not_demodulated(recognizer, rng):
+    sent = registry().rare["BPSK"].draw_usual("BPSK", rng).samples()
+    figure = recognizer.recognize(channel.in_noise(sent, rng, 20, 200, 200), RATE).plot()
+    assert ": BPSK " in words(figure) and sidelobe(figure) < -12
+
+
 def test_analysing_and_plotting_need_no_gnuradio():
     program = (
         "import sys; sys.modules.update(dict.fromkeys(['gnuradio.gr', 'pmt', 'PyQt5']))\n"

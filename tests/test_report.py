@@ -205,6 +205,12 @@ def test_a_page_says_when_it_leaves_pulses_out(tmp_path, read, monkeypatch):
     assert "One burst in 3" in reader.page.text_content("h1") and 100 <= dots(reader)[0] <= 102
 
 
+def test_a_picture_that_fails_costs_no_report(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(report, "picture_in", lambda *arguments: 1 / 0)
+    file = page_of(tmp_path / "r.html", [(1000, 0.1, Label("CW", 0.99), 0)])
+    assert "Bursts: 1." in file.read_text() and "picture of burst 0" in caplog.text
+
+
 def test_an_images_axes_are_true(rng):
     window = channel.in_noise(Lfm("LFM", 2000, 400).samples(), rng, 30, 100, 100)
     burst = region_in_window(window, Stream(1e6), ImageRecipe())

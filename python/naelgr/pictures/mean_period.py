@@ -18,7 +18,7 @@ class MeanPeriod(NamedTuple):
 
     samples: Samples
     turn: complex  # from each period to the next
-    count: int
+    periods: int
 
 
 def mean_period(samples: Samples, period: float, snr: float) -> MeanPeriod | None:

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from ..buffer import SlidingBuffer
+from ..continuous.watch import Watch
 from ..detection.grid import BINS, BLOCK, ROW, fill_rows
 from ..detection.tones import cancel_tones, find_tones
 from ..dsp import Samples, copy_finite, power, shift
@@ -24,6 +26,8 @@ from .refit import explain, radar_fit
 
 _MARGIN, _LEAST_MARGIN = 0.15, 12  # of the burst, and cut samples, on each side
 _BEFORE = 4 * BLOCK  # samples from which spurs are learned
+_WATCHED = 1 << 17  # and from which signals that stay on are
+_RINGING = 0.05  # of its power
 _CROWDED = 1.2  # times the power of the signal and the noise
 _PASSED = 0.75  # of the bandwidth on each side, where a neighbour is close
 
@@ -44,18 +48,56 @@ def picture_in(
 
 
 def recut(recording: Recording, pdw: Pdw, stronger: Sequence[Pdw] = ()) -> Region:
-    """Its region, without the spurs, nor those of the `stronger` signals that overlap it."""
+    """Its region, clear of spurs, of signals that repeat for ever, and of `stronger` ones on it."""
     capture, over = recording.capture_at(pdw.start), [s for s in stronger if _overlap(s, pdw)]
     start = min(each.start - 2 * _margin(each) for each in (pdw, *over))
     end = min(max(each.end + 2 * _margin(each) for each in (pdw, *over)), capture.end)
     first = max(start - _BEFORE, capture.start)
-    window = recording.read(first, end).copy()
-    copy_finite(window, window)
-    if not pdw.is_piece:  # or its own carrier would be among them
-        _cancel_spurs(window, start - first)
-    for each in over:
-        _cancel_signal(window, first, each)
-    return _region(window, first, pdw)
+
+    def cleaned(window: Samples) -> Region:
+        if not pdw.is_piece:  # or its own carrier would be among them
+            _cancel_spurs(window, start - first)
+        for each in over:
+            _cancel_signal(window, first, each)
+        return _region(window, first, pdw)
+
+    region = cleaned(_read(recording, first, end))
+    if pdw.is_piece or not _lies_on_something(region):
+        return region
+    return cleaned(_without_steady(recording, first, end))
+
+
+def _read(recording: Recording, first: int, after: int) -> Samples:
+    window = np.empty(after - first, np.complex64)
+    copy_finite(recording.read(first, after), window)
+    return window
+
+
+def _lies_on_something(region: Region) -> bool:
+    """Whether its margins hold more than noise and its own ringing."""
+    pdw, levels = region.pdw, power(region.samples)
+    margins = np.delete(
+        levels, slice(pdw.lead_in, pdw.lead_in + round(pdw.length / pdw.decimation))
+    )
+    usual = _RINGING * pdw.power + 2 * pdw.noise_density / pdw.decimation
+    return bool(len(margins) and np.median(margins) > usual)
+
+
+def _without_steady(recording: Recording, first: int, after: int) -> Samples:
+    """These samples, less what the detector would find to stay on about them."""
+    capture = recording.capture_at(first)
+    start = max(min(first, capture.end - _WATCHED), capture.start)
+    end = min(max(start + _WATCHED, after), capture.end)
+    raw = SlidingBuffer(np.complex64, first=start)
+    raw.extend(end - start)[:] = _read(recording, start, end)
+    watch, window = (
+        Watch(raw, start, end - start, capture.sample_rate),
+        np.empty(after - first, np.complex64),
+    )
+    watch.advance(end, is_final=True)
+    watch.look(start, is_final=True)
+    watch.clean(first, window)
+    return window
 
 
 def _overlap(one: Pdw, other: Pdw) -> bool:

@@ -91,7 +91,7 @@ def keyed_family(pdw: Pdw) -> type[KeyedWaveform] | None:
 
 def radar_fit(baseband: Baseband, label: str) -> Fit | None:
     """The best waveform with that label, counted in the baseband's own samples."""
-    family, fits = (registry().radar | registry().rare).get(label), []
+    family, fits = (registry().radar | registry().rare).get(label), list[Fit]()
     if family is None:
         return None
     for is_doubtful in (False, True):
@@ -119,8 +119,8 @@ def _resampled(fit: Fit, factor: float) -> Fit:
 def _one_period(bare: Explained, mean: MeanPeriod, period: float) -> Explained:
     """From the start of its waveform; or the pulse in it, if it has gaps."""
     size, label = len(mean.samples), bare.pdw.modulation
-    step, noise = bare.step * period / size, bare.noise * size / period / mean.count
-    one = Explained(bare.pdw, mean.samples, step, 0, size, noise, periods=mean.count)
+    step, noise = bare.step * period / size, bare.noise * size / period / mean.periods
+    one = Explained(bare.pdw, mean.samples, step, 0, size, noise, periods=mean.periods)
     twice = np.concatenate([mean.samples, mean.samples * mean.turn])
     levels = power(twice)
     energy = max(float(levels[:size].sum()) / noise - size, 1.0)

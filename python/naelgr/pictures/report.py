@@ -8,7 +8,7 @@ import json
 import shlex
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,12 +17,12 @@ import numpy as np
 from bokeh.util.paths import static_path
 
 from .. import __version__
-from ..errors import InputError
+from ..errors import InputError, traceback_of
 from ..pdw import Pdw
 from ..recordings.emitters import COLUMNS, table_row
 from ..recordings.fields import Fields
 from ..recordings.logs import parameter_words
-from ..recordings.recording import Recording
+from ..recordings.recording import Recording, log
 from ..tracking.summary import final_ids
 from . import colours, drawing
 from .overview import spectrogram
@@ -145,12 +145,23 @@ class Report:
                 left -= samples
                 places = table["kept_at"][table["burst"] == burst].tolist()
                 records = self._records.between(min(places), max(places) + 1)
-                with contextlib.suppress(InputError, OSError):  # its samples are gone
+                with _if_it_can_be_drawn(f"burst {burst} of {recording.name}"):
                     picture = picture_in(
                         recording, (pdw for _, pdw in records), burst, max(signal, 0)
                     )
                     pictures[index][row] = _picture(picture)
         return pictures
+
+
+@contextlib.contextmanager
+def _if_it_can_be_drawn(what: str) -> Iterator[None]:
+    """One picture is not worth the report of a long run."""
+    try:
+        yield
+    except (InputError, OSError):
+        pass  # its samples are gone, as the page then says
+    except Exception as error:
+        log.warning("internal error in the picture of %s\n%s", what, traceback_of(error))
 
 
 def _row(emitter: Fields) -> Fields:
@@ -167,7 +178,7 @@ def _recording(
     recording, kept = part.recording, np.union1d(np.arange(0, len(table), every), [*pictures])
     rows, first, image = table[kept.astype(np.intp)], recording.captures[0], None
     if cells:
-        with contextlib.suppress(InputError, OSError):
+        with _if_it_can_be_drawn(recording.name):
             usual = float(np.median(table["samples"])) if len(table) else 0.0
             image = _image(spectrogram(recording, usual, cells))
     is_retuned = len({capture.frequency for capture in recording.captures}) > 1

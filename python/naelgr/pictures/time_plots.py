@@ -22,6 +22,7 @@ _WANTED_SNR = 200.0  # for which the band is narrowed, as far as the signal allo
 _GENTLE = 0.72  # the widest filter whose skirts end within the sampled band
 _FREQUENCY_ERROR = 0.04  # of the bandwidth, for which the curves are smoothed
 _DETAILS = 24  # in a pulse, that smoothing must leave
+_A_CHIP = 4.0  # cycles of the bandwidth that span a chip or two
 _OFF = 0.1  # of the power: a gap, which has no frequency or phase
 
 
@@ -47,6 +48,8 @@ class TimePlots:
         # Cycles of the bandwidth over which a phase's error makes a small slope.
         noise = burst.noise * self._width / signal
         cycles = math.sqrt(noise * (1 + 40 * noise)) / (2 * np.pi * _FREQUENCY_ERROR)
+        if burst.waveform and burst.waveform.has_steps and burst.waveform.parts == 1:
+            cycles = max(cycles, _A_CHIP)  # or a long code's jumps would fill the plots
         most = 1.0 if keyed_family(burst.pdw) else self.length * self._bandwidth / _DETAILS
         self._smoothing = round(min(cycles, most) / self._bandwidth / self._stride) | 1
 
