@@ -14,6 +14,7 @@ from gnuradio.naelgr.pdw import Label, Pdw, Stream
 from gnuradio.naelgr.pictures import report
 from gnuradio.naelgr.recordings.opening import open_array
 from gnuradio.naelgr.simulation import channel
+from gnuradio.naelgr.tracking.tracker import Tracker
 from msgspec.structs import replace
 from playwright.sync_api import expect
 from signals import RATE, chirp, json_lines, stream, three_pulses, tone, write_sigmf
@@ -60,14 +61,14 @@ def dots(reader):
     return [len(reader.layer(name)["x"]) for name in TRENDS]
 
 
-def page_of(file, records):
-    """A report on made-up records, each of which is a start, a centre, a label and an emitter."""
-    made = report.Report()
+def page_of(file, records, is_tracked=False):
+    """A report on made-up records, each of which is a start, a centre and a label."""
+    made, tracker = report.Report(), Tracker(source="a")
     made.begin(open_array(stream(1 << 20), sample_rate=RATE), "a")
-    for number, (start, center, label, emitter) in enumerate(records):
-        measured = Pdw(Stream(RATE), start, 8, center, 0.1, 10.0, 10.0, 1.0, 1, burst_id=number)
-        made.add(replace(measured, label=label, emitter_id=emitter))
-    file.write_text(made.page([]), encoding="utf-8")
+    for number, (start, center, label) in enumerate(records):
+        pdw = Pdw(Stream(RATE), start, 8, center, 0.1, 1e3, 1e3, 1, 1, burst_id=number, label=label)
+        made.add(replace(pdw, emitter_id=tracker.add(pdw) if is_tracked else number))
+    file.write_text(made.page(tracker.news(final=True)), encoding="utf-8")
     return file
 
 
@@ -179,8 +180,8 @@ def test_an_emitter_leads_to_its_recording(tmp_path, command, read):
 
 def test_100_000_pulses_are_thinned_until_a_zoom_parts_them(tmp_path, read, rng):
     sure, unsure = Label("CW", 0.99), Label(HOSTILE, 0.4)
-    records = [(10 * n + 20, rng.uniform(-0.3, 0), sure, n % 7) for n in range(99_999)]
-    file = page_of(tmp_path / "r.html", [*records, (500_005, 0.3, unsure, 8)])
+    records = [(10 * n + 20, rng.uniform(-0.3, 0), sure) for n in range(99_999)]
+    file = page_of(tmp_path / "r.html", [*records, (500_005, 0.3, unsure)])
     assert file.stat().st_size < 20e6
     reader = read(file)
     expect(reader.page.locator("#status")).to_contain_text("100,000 of 100,000")
@@ -200,14 +201,18 @@ def test_100_000_pulses_are_thinned_until_a_zoom_parts_them(tmp_path, read, rng)
 
 def test_a_page_says_when_it_leaves_pulses_out(tmp_path, read, monkeypatch):
     monkeypatch.setattr(report, "MOST_PULSES", 100)
-    records = [(1000 * n + 20, 0.1, Label("CW", 0.99), 0) for n in range(300)]
-    reader = read(page_of(tmp_path / "r.html", records))
-    assert "One burst in 3" in reader.page.text_content("h1") and 100 <= dots(reader)[0] <= 102
+    records = [(1000 * n + 20, n % 3 / 5, Label("CW", 0.99)) for n in range(300)]
+    reader = read(page_of(tmp_path / "r.html", records, is_tracked=True))
+    assert "One burst in 3" in reader.page.text_content("h1")
+    assert np.unique(reader.layer("frequency")["y"], return_counts=True)[1] == pytest.approx(
+        [34] * 3, abs=2
+    )
+    assert np.nanmedian(reader.layer("interval")["y"]) == pytest.approx(3)
 
 
 def test_a_picture_that_fails_costs_no_report(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(report, "picture_in", lambda *arguments: 1 / 0)
-    file = page_of(tmp_path / "r.html", [(1000, 0.1, Label("CW", 0.99), 0)])
+    file = page_of(tmp_path / "r.html", [(1000, 0.1, Label("CW", 0.99))])
     assert "Bursts: 1." in file.read_text() and "picture of burst 0" in caplog.text
 
 

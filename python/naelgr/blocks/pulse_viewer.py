@@ -19,7 +19,7 @@ from ..networks.runtime import open_runtime
 from ..pdw import Pdw
 from ..pictures.panel import Panel
 from ..pictures.recent import Detail, Held, Pulse, Recent
-from ..recordings.fields import CONTEXT, IMAGE, IMAGE_EXTENT, IMAGE_RECIPE
+from ..recordings.fields import CONTEXT, IMAGE, IMAGE_EXTENT, IMAGE_RECIPE, PORTRAIT
 from .emitter_tracker import EMITTERS
 from .pdus import own_stream, pdw_of
 from .pmts import Pmt, array, array_field, chosen_fields, fields_of, recalled_pdw, symbol
@@ -115,6 +115,6 @@ class pulse_viewer(PduBlock):
 
 
 def _held_with(meta: Pmt) -> int:
-    """The size of a dictionary's image and context, in samples."""
-    values = (pmt.dict_ref(meta, symbol(name), pmt.PMT_NIL) for name in (IMAGE, CONTEXT))
+    """The size of a dictionary's arrays, in samples."""
+    values = (pmt.dict_ref(meta, symbol(name), pmt.PMT_NIL) for name in (IMAGE, CONTEXT, PORTRAIT))
     return sum(pmt.length(each) for each in values if pmt.is_uniform_vector(each))

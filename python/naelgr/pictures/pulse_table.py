@@ -39,7 +39,7 @@ class Records:
         return self._file.seek(0, 2)
 
     def add(self, pdw: Pdw) -> None:
-        """Only after `end`, or another `add`."""
+        """Keep one more. All come before the first is read."""
         pickle.dump(pdw, self._file)
 
     def between(self, first: int, after: int) -> Iterator[tuple[int, Pdw]]:
@@ -54,26 +54,28 @@ class Records:
 
 
 def table_of(
-    records: Iterator[tuple[int, Pdw]], rate: float, labels: list[str], emitters: Mapping[int, int]
+    records: Iterator[tuple[int, Pdw]], rate: float, labels: list[str], emitters: Mapping[Any, int]
 ) -> Table:
     """In the order of time, which is counted at the recording's first `rate`.
 
     `emitters` gives the final id for each that a pulse may have. Any other is a stray's.
     """
     numbers = {label: number for number, label in enumerate(labels)}
-    epochs: dict[int, int] = {}
+    epoch: int | None = None
 
     def row(place: int, pdw: Pdw) -> tuple[float, ...]:
+        nonlocal epoch
         stream, time = pdw.stream, pdw.toa * pdw.stream.rate
         # Counted from the first record's second, since a Unix time has steps of 238 ns.
         seconds, fraction = stream.time_at(time)
-        arrival = seconds - epochs.setdefault(0, seconds) + fraction
+        epoch = seconds if epoch is None else epoch
+        arrival = seconds - epoch + fraction
         return (
             *(time / rate, pdw.frequency, pdw.length / rate, pdw.center, pdw.bandwidth),
             *(pdw.duration, np.nan, pdw.bandwidth * stream.rate),
             *(decibels(pdw.power), decibels(pdw.snr), pdw.label.confidence if pdw.label else 0),
             *(pdw.burst_id or 0, -1 if pdw.signal_index is None else pdw.signal_index),
-            *(numbers[pdw.modulation], emitters.get(pdw.emitter_id, NO_EMITTER)),  # type: ignore[arg-type]
+            *(numbers[pdw.modulation], emitters.get(pdw.emitter_id, NO_EMITTER)),
             *(np.nan if pdw.is_piece else arrival, pdw.length, place),
         )
 

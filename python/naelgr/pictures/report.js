@@ -314,7 +314,7 @@ const emitterRanks = new Map();
 
 function passes() {
   const labels = [...element("labels").querySelectorAll("input")].map((box) => box.checked);
-  const emitter = element("emitter").value, id = Number(emitter);
+  const emitter = element("emitter").value, id = parseInt(emitter);
   const least = (element("confidence").valueAsNumber - 0.5) / 100; // as it is rounded when shown
   return (row) => labels[recording.label[row]] && recording.confidence[row] >= least
     && (emitter === ALL || recording.emitter[row] === id);

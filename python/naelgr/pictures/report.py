@@ -29,6 +29,7 @@ from .overview import spectrogram
 from .pulse_table import SHOWN, Records, Table, table_of, worth_picturing
 from .recut import picture_in
 
+_HERE = Path(__file__).parent
 # The most of each that a page holds.
 MOST_PULSES, MOST_PICTURES, _SPECTROGRAMS, _TABLE_ROWS = 200_000, 120, 16, 1000
 _PICTURED_SAMPLES = 1 << 25  # in all of its pictures, which bounds the time that they take
@@ -71,22 +72,13 @@ class Report:
 
     def page(self, emitters: list[Fields]) -> str:
         """The HTML. It can be made only once."""
-        labels, colour_of = (
-            [label for label, _ in self._counts.most_common()],
-            colours.LabelColours(),
-        )
+        labels = [label for label, _ in self._counts.most_common()]
         every = max(-(-self._counts.total() // MOST_PULSES), 1)
         with contextlib.closing(self._records):
             recordings = self._recordings(labels, final_ids(emitters), every)
         largest = sorted(emitters, key=lambda summary: -summary["pulses"])[:_TABLE_ROWS]
-        own, library = Path(__file__).parent, static_path() / "js"
-        files = library / "bokeh.min.js", library / "bokeh-api.min.js"
-        scripts = [
-            file.read_text("utf-8") for file in (*files, own / "picture.js", own / "report.js")
-        ]
-        template = jinja2.Template(
-            (own / "report.html").read_text("utf-8"), autoescape=True, trim_blocks=True
-        )
+        colour_of, page = colours.LabelColours(), (_HERE / "report.html").read_text("utf-8")
+        template = jinja2.Template(page, autoescape=True, trim_blocks=True)
         return template.render(
             version=__version__,
             sources=[part.source for part in self._parts],
@@ -96,7 +88,7 @@ class Report:
             emitter_count=len(emitters),
             emitters=[_row(each) for each in sorted(largest, key=lambda each: each["emitter_id"])],
             key=drawing.KEY,
-            scripts={_base64(hashlib.sha256(each.encode()).digest()): each for each in scripts},
+            scripts=_scripts(),
             data={
                 "recordings": recordings,
                 "busiest": max(range(len(recordings)), key=lambda n: recordings[n]["count"]),
@@ -164,6 +156,14 @@ def _if_it_can_be_drawn(what: str) -> Iterator[None]:
         log.warning("internal error in the picture of %s\n%s", what, traceback_of(error))
 
 
+def _scripts() -> dict[str, str]:
+    """By their digests, since the page allows no other script to run."""
+    library = (static_path() / "js" / name for name in ("bokeh.min.js", "bokeh-api.min.js"))
+    files = *library, _HERE / "picture.js", _HERE / "report.js"
+    texts = (file.read_text("utf-8") for file in files)
+    return {_base64(hashlib.sha256(text.encode()).digest()): text for text in texts}
+
+
 def _row(emitter: Fields) -> Fields:
     keys = [(emitter[_SORTED_BY[name]] or 0) if name in _SORTED_BY else None for name in COLUMNS]
     return emitter | {
@@ -175,9 +175,11 @@ def _row(emitter: Fields) -> Fields:
 def _recording(
     part: _Part, table: Table, pictures: dict[int, str], every: int, cells: int
 ) -> Fields:
-    recording, kept = part.recording, np.union1d(np.arange(0, len(table), every), [*pictures])
+    # Thinned within each emitter, or those that take turns would be left out whole.
+    spread = np.argsort(table["emitter"], kind="stable")[::every]
+    recording, kept = part.recording, np.union1d(spread, [*pictures])
     rows, first, image = table[kept.astype(np.intp)], recording.captures[0], None
-    if cells:
+    if cells and recording.length:
         with _if_it_can_be_drawn(recording.name):
             usual = float(np.median(table["samples"])) if len(table) else 0.0
             image = _image(spectrogram(recording, usual, cells))
