@@ -53,6 +53,7 @@ function newTrend(column, title, unit, options = {}) {
   const isLast = column === "interval";
   const plot = newPlot(column, isLast ? 160 : 125, { ...aligned, ...options });
   plot.xaxis.visible = isLast;
+  if ("y_axis_type" in options) plot.yaxis.ticker = new Bokeh.LogTicker({ desired_num_ticks: 3 });
   const ring = { fill_color: null, line_color: "black" };
   return {
     column, title, unit, plot, isLog: "y_axis_type" in options,
