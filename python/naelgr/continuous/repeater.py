@@ -12,7 +12,7 @@ from . import folding
 from .acquiring import Acquired
 from .folding import MATCH, NORM, SLOPE_MATCH, SLOPE_NORM, SLOPE_OVERLAP, Clock
 from .spectrum import CELL, cell_powers, usual
-from .steady import BANDS, Kind, Steady
+from .steady import BANDS, Kind, Portrait, Steady
 
 _A_CARRIER = 0.5  # of the power in one line: the rest is only its modulation
 _NO_GAP, _GAPLESS = 0.97, 0.7  # duty cycles: with none at all, and with too little for pulses
@@ -28,17 +28,20 @@ _SHORTEST_STRETCH = 32  # cells
 _UNEXPLAINED, _NOISE_RISE = 0.3, 2.5  # of its power and of the noise: more left is another waveform
 _REMNANT = 5e-3  # of its power, as a density: what phase noise leaves where it is at the moment
 _MARGIN = 4.0  # times the typical click at a phase
-_LEAST_ENERGY = 100.0  # noise densities in its mean period
+_LEAST_ENERGY = 200.0  # noise densities in its mean period
 _ITS_TRACE = 1.0, 0.03  # of its power, that subtracting it may leave in its band and elsewhere
 _SAME_CLOCK = 3e-5
 _SPILL = 3.0  # times the aliases' mean density, which they reach in places
 _AT_THE_EDGE = 0.44  # cycles a sample, beyond which a signal's own band is there
+_CENTRED = 0.1  # of another's bandwidth
 _AMPLE = 5000.0  # noise densities: more would not change its label
 _SETTLED, _RELEARNING = 4, 4  # pieces, after which it learns from only one in so many
 
 
 class Repeater(Steady):
     """A continuous-wave radar, a sweep wider than the band, or a train of faint pulses."""
+
+    portrait: Portrait
 
     def __init__(self, acquired: Acquired, samples: Samples, offset: int) -> None:
         """From the samples that it was acquired in, which start at `offset`."""
@@ -82,6 +85,11 @@ class Repeater(Steady):
             self.width * self._length
         )
 
+    def is_part_of(self, center: float, width: float, power: float) -> bool:
+        """Whether it may be the pilots or the frame marks of a stronger signal in that band."""
+        is_centred = abs(self.center - center) < _CENTRED * width
+        return is_centred and self.width < 2 * width and self.power < power
+
     def follow(self, samples: Samples, offset: int) -> tuple[int, int]:
         turn, rate = self._clock
         self._clock = clock = Clock(turn + (offset - self._offset) * rate, rate)
@@ -102,9 +110,6 @@ class Repeater(Steady):
         self._usual, self._level, self.power = left, level, level * self._template.power
         at_span = Clock(clock.turn + span.start * rate, rate)
         samples[span] = shift(centred[span], carrier, 2 * math.pi * (carrier * span.start % 1))
-        for edge in (span.start, span.stop):  # known only to a cell
-            if 0 < edge < len(samples):
-                samples[max(edge - 2 * CELL, 0) : edge + 2 * CELL] = 0
         self._followed = span, at_span, carrier, gains
         self._steer(sums, weights, gains, span.start)
         return span.start, span.stop
@@ -149,7 +154,7 @@ class Repeater(Steady):
     def remains(self) -> Floats:
         is_inside = abs(self.center) + self.width / 2 < _AT_THE_EDGE
         spill = _SPILL * self._level * self._template.aliases * is_inside
-        return self.bands_near(self.width / 2 + 2 / BANDS) * _REMNANT * self.power + spill
+        return (self.distances < self.width / 2 + 2 / BANDS) * _REMNANT * self.power + spill
 
     def accounts_for(self, center: float, width: float, power: float) -> bool:
         if self.overlaps(center, width) and power < _UNEXPLAINED * self.power:

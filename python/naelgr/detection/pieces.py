@@ -29,10 +29,10 @@ def as_burst(piece: Piece, watch: Watch, end: int) -> Detection:
 def beside_steady(burst: Detection, watch: Watch, remains: Floats) -> Detection:
     """With what was subtracted from its samples, and with the receiver's own noise for its SNR."""
     around = burst.surroundings.narrowed(burst.end - burst.start)
-    is_free = remains < around.noise.min() / 2
+    is_free = remains < around.noise.min()
     return burst._replace(
         surroundings=around._replace(
-            taken=watch.taken(burst.start - around.before, burst.end + around.after),
+            taken=watch.taken.between(burst.start - around.before, burst.end + around.after),
             noise_power=min(mean(around.noise[is_free]), around.noise_power)
             if is_free.any()
             else around.noise_power,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ..families.cw import CW
@@ -12,6 +13,7 @@ from ..fitting.frame import Baseband, Frame
 from ..fitting.patterns import LinePatterns
 from ..fitting.period import LEAST_ENERGY, about_turn, fit_tone_modulation, fold
 from ..pdw import UNKNOWN, runners_up
+from .echoes import ALL_OF_IT, through_echoes
 
 # The networks' probability above which a label is fitted: if NAN distrusts them, if it trusts
 # them, and if the fit is a costly one.
@@ -25,6 +27,7 @@ _NEVER = 1e-4  # the least that the networks' odds on a label are taken for
 _NOTHING_THERE = 1.3  # log odds of an empty window against one label
 _FOREIGN = -9.0  # and of a signal that is not radar, with the Occam factor of its band
 _DISTORTIONS = 60.0  # independent ways in which a channel or a convention bends a waveform
+_DISTORTIONS_IN_ECHOES = 5.0  # what paths leave is mostly an error in the waveform's few parameters
 _PHASE_NOISE = 7e-7  # of the energy a sample that a real oscillator takes from any fit
 
 # Shares of a burst's energy. Some waveform matches a part of any signal by chance: from the first
@@ -49,6 +52,7 @@ class Verdict(NamedTuple):
     period: float | None = None  # in input samples
     explained: float = 0.0  # the share of that energy
     runners_up: dict[str, float] = {}
+    without_echoes: "Verdict | None" = None  # where it needs them
 
 
 def fit_labels(frame: Frame, labels: Sequence[str], thorough: bool = False) -> list[Fit]:
@@ -81,8 +85,8 @@ def weigh(
     plainly_foreign = trusted and guess == UNKNOWN and frame.least_energy > _WORTH_WIDENING
     likely = _shortlist(shares, known, trusted and guess != UNKNOWN)
     fits = fit_labels(frame, untrained if plainly_foreign else likely)
-    explained = _explained(fits, frame)
-    if explained < _WELL_EXPLAINED and frame.least_energy > LEAST_ENERGY:
+    explained, tried = _explained(fits, frame), fits
+    if _surely_explained(fits, frame) < _WELL_EXPLAINED and frame.least_energy > LEAST_ENERGY:
         if (folded := fold(frame)) and (verdict := _repeated(*folded, known, explained)):
             return verdict
         if plainly_foreign:
@@ -90,8 +94,16 @@ def weigh(
         if frame.least_energy > _WORTH_WIDENING:
             wider = Frame(baseband, doubtful=True)
             more = fit_labels(wider, known, thorough=True)
+            tried = fits + more
             if _explained(more, frame) > explained + _GAINED_BY_CHANCE:
                 frame, fits = wider, more
+    # A flexible waveform may lead only because echoes have bent a rigid one.
+    rigid = [fit for fit in fits if not radar[fit.waveform.label].freedom]
+    if _surely_explained(rigid or fits, frame) < ALL_OF_IT and frame.least_energy > _WORTH_WIDENING:
+        search = partial(fit_labels, thorough=True)
+        if echoed := through_echoes(baseband, frame, tried, search, known):
+            verdict = _decide(frame, fits + echoed, shares, _DISTORTIONS_IN_ECHOES)
+            return verdict._replace(without_echoes=_decide(frame, fits, shares))
     return _decide(frame, fits, shares)
 
 
@@ -107,6 +119,15 @@ def _shortlist(shares: Mapping[str, float], known: list[str], trusted: bool) -> 
 def _explained(fits: list[Fit], frame: Frame) -> float:
     most = max((fit.match.energy for fit in fits), default=0.0)
     return most / max(frame.least_energy * _coherence(frame), 1e-9)
+
+
+def _surely_explained(fits: list[Fit], frame: Frame) -> float:
+    """A waveform whose freedom absorbs a channel's bends may hide more than it leaves."""
+    radar = registry().radar
+    left = (
+        (1 - _explained([fit], frame)) * (1 + radar[fit.waveform.label].freedom) for fit in fits
+    )
+    return 1 - min(left, default=1.0)
 
 
 def _coherence(frame: Frame) -> float:
@@ -145,7 +166,9 @@ def best_of_each(fits: list[Fit]) -> dict[str, Fit]:
     return {fit.waveform.label: fit for fit in sorted(fits, key=lambda fit: fit.match.evidence)}
 
 
-def _decide(frame: Frame, fits: list[Fit], shares: Mapping[str, float]) -> Verdict:
+def _decide(
+    frame: Frame, fits: list[Fit], shares: Mapping[str, float], distortions: float = _DISTORTIONS
+) -> Verdict:
     """First whether the burst is radar at all, then which label it has."""
     best = best_of_each(fits)
     odds = [_odds(fit, shares) for fit in best.values()]
@@ -154,7 +177,7 @@ def _decide(frame: Frame, fits: list[Fit], shares: Mapping[str, float]) -> Verdi
 
     # Where nothing stands out there may yet be a pulse, and the networks' guess stands.
     weights = {label: 0.5 * nothing * share for label, share in shares.items()} | {UNKNOWN: unknown}
-    for label, share in _among_labels(frame, best, shares).items():
+    for label, share in _among_labels(frame, best, shares, distortions).items():
         weights[label] = weights.get(label, 0.0) + sum(radar) * share
     label = max(weights, key=weights.__getitem__)
     fit = best.get(label)
@@ -190,14 +213,14 @@ def _foreign_odds(frame: Frame, fits: Mapping[str, Fit], shares: Mapping[str, fl
 
 
 def _among_labels(
-    frame: Frame, fits: Mapping[str, Fit], shares: Mapping[str, float]
+    frame: Frame, fits: Mapping[str, Fit], shares: Mapping[str, float], distortions: float
 ) -> dict[str, float]:
     """What no waveform explains acts as noise: the more there is, the more the networks count."""
     if not fits:
         return {}
     trust, radar = frame.prior.trust, registry().radar
     left = {label: max(frame.least_energy - fit.match.energy, 0.0) for label, fit in fits.items()}
-    weight = 1 / (1 + trust * min(left.values()) / _DISTORTIONS)
+    weight = 1 / (1 + trust * min(left.values()) / distortions)
     odds = [
         weight * (_odds(fit, shares) - radar[label].freedom * trust * left[label])
         + (1 - weight) * _opinion(label, shares)
