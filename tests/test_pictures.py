@@ -71,6 +71,21 @@ def test_barker_13_compresses_to_its_textbook_sidelobes(recognizer):
     assert signs in ("+++++--++-+-+", "-----++--+-+-")
 
 
+def test_a_long_pulse_has_its_fit(recognizer):
+    result = recognizer.recognize(stream(60_000, (5000, chirp(50_000, 0.4), 0.1, 20)), RATE)
+    assert np.linalg.norm(result.samples - result.fitted) < 0.2 * np.linalg.norm(result.samples)
+
+
+def test_an_echo_shows_as_a_compressed_peak(recognizer):
+    sent = chirp(2000, 0.1)
+    figure = recognizer.recognize(
+        stream(3000, (400, sent, 0.1, 25), (500, sent, 0.1, 20)), RATE
+    ).plot()
+    delay, level = curves(figure, "Compressed")[0]
+    assert sidelobe(figure) == pytest.approx(-5, abs=1)
+    assert delay[delay > 30][level[delay > 30].argmax()] == pytest.approx(100, abs=3)
+
+
 @pytest.mark.parametrize("label", registry().labels)
 def test_every_label_is_drawn_with_its_fit(label, recognizer):
     rng, family = np.random.default_rng(5), registry().family(label)

@@ -178,6 +178,17 @@ def test_an_emitter_leads_to_its_recording(tmp_path, command, read):
     assert not reader.page.is_visible("#pulse")
 
 
+def test_a_retuned_recording_is_drawn_from_its_tuning(tmp_path, command, read):
+    captures = [{"core:sample_start": 140_000 * n, "core:frequency": 1e8 * (n + 1)} for n in (0, 1)]
+    meta = write_sigmf(tmp_path / "take", np.tile(three_pulses(), 2), captures=captures)
+    assert command("analyze", meta, "-o", tmp_path / "r.html")[0] == 0
+    reader = read(tmp_path / "r.html")
+    assert reader.layer("frequency")["y"][::3] == pytest.approx([100.1, 200.1], abs=0.01)
+    reader.tap("spectrogram", 211, 250)
+    expect(reader.page.locator("#name")).to_have_text("Burst 4: P4 100%")
+    expect(reader.page.locator("#notes")).to_contain_text("200.2")
+
+
 def test_100_000_pulses_are_thinned_until_a_zoom_parts_them(tmp_path, read, rng):
     sure, unsure = Label("CW", 0.99), Label(HOSTILE, 0.4)
     records = [(10 * n + 20, rng.uniform(-0.3, 0), sure) for n in range(99_999)]
@@ -204,10 +215,9 @@ def test_a_page_says_when_it_leaves_pulses_out(tmp_path, read, monkeypatch):
     records = [(1000 * n + 20, n % 3 / 5, Label("CW", 0.99)) for n in range(300)]
     reader = read(page_of(tmp_path / "r.html", records, is_tracked=True))
     assert "One burst in 3" in reader.page.text_content("h1")
-    assert np.unique(reader.layer("frequency")["y"], return_counts=True)[1] == pytest.approx(
-        [34] * 3, abs=2
-    )
-    assert np.nanmedian(reader.layer("interval")["y"]) == pytest.approx(3)
+    _, channels = np.unique(reader.layer("frequency")["y"], return_counts=True)
+    assert channels == pytest.approx([34] * 3, abs=12) and 100 <= channels.sum() < 110
+    assert np.nanstd(reader.layer("interval")["y"]) < 1e-3  # they were taken before
 
 
 def test_a_picture_that_fails_costs_no_report(tmp_path, monkeypatch, caplog):

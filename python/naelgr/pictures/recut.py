@@ -139,5 +139,5 @@ def _cancel_signal(window: Samples, origin: int, pdw: Pdw) -> None:
     if fit := radar_fit(baseband_of(region), pdw.modulation):
         start = fit.match.start + pdw.start - origin - region.pdw.lead_in
         placed = Fit(fit.waveform, fit.match._replace(start=start))
-        taken = explained_by(placed, shift(window, -pdw.center), pdw.center)
+        taken = explained_by(placed, shift(window, -pdw.center), pdw.center, pdw.noise_density)
         window -= shift(taken.linear, pdw.center)

@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import scipy.ndimage
 
-from ..dsp import Floats, Samples, power, shift
+from ..dsp import Floats, Samples, power
 from ..families.registry import registry
-from ..families.replica import replica
+from ..families.replica import laid_on, replica
 from ..families.triangular import Triangular
 from ..families.waveform import Fit, KeyedWaveform, Waveform
 from ..fitting.frame import Baseband, Frame
@@ -20,6 +21,7 @@ from ..imaging.cutout import PASSBAND, Channel, cut
 from ..imaging.region import Region
 from ..measurement.edges import max_subarray
 from ..pdw import Pdw
+from ..recognition.echoes import through_echoes
 from ..recognition.evidence import best_of_each, fit_labels
 from ..recognition.sharpening import baseband_of
 from ..symbols.excerpt import excerpt_of
@@ -103,6 +105,11 @@ def radar_fit(baseband: Baseband, label: str) -> Fit | None:
         best = best_of_each(fits).get(label)
         if best and best.match.energy > _WELL_EXPLAINED * frame.least_energy:
             break
+    else:
+        if best and not (family.is_rare or baseband.periodic):
+            search = partial(fit_labels, thorough=True)
+            echoed = through_echoes(baseband, frame, [best], search, [label])
+            best = best_of_each(echoed).get(label, best)
     return best and _resampled(best, 1 / baseband.decimation)
 
 
@@ -160,11 +167,8 @@ def _while_on(levels: Floats, noise: float) -> tuple[int, int]:
 def _with_fit(bare: Explained, fit: Fit) -> Explained:
     if fit.match.length <= _LONGEST_REFINED:
         return bare._replace(waveform=fit.waveform, fitted=_refined(fit, bare))
-    model, u = _model(fit, len(bare.samples))
-    parts = (u * fit.waveform.parts).astype(np.intp).clip(0, fit.waveform.parts - 1)
-    for part in range(fit.waveform.parts):
-        own = parts == part
-        model[own] *= np.vdot(model[own], bare.samples[own]) / (power(model[own]).sum() + 1e-30)
+    model = laid_on(fit, bare.samples)[0]
+    model *= np.vdot(model, bare.samples) / (power(model).sum() + 1e-30)
     return bare._replace(waveform=fit.waveform, fitted=model)
 
 
@@ -187,7 +191,7 @@ def _keyed(bare: Explained, family: type[KeyedWaveform]) -> Explained:
     if found is None:
         return bare
     waveform, match = found.fit
-    model = _model(Fit(waveform, match._replace(start=match.start + first)), len(bare.samples))[0]
+    model = laid_on(Fit(waveform, match._replace(start=match.start + first)), bare.samples)[0]
     span = round(_TRACKED / (waveform.parameters.get("symbol_rate") or waveform.bandwidth))
     drift = scipy.ndimage.uniform_filter1d(bare.samples * model.conj(), max(span, 1))
     model *= np.exp(1j * np.angle(drift))
@@ -196,12 +200,3 @@ def _keyed(bare: Explained, family: type[KeyedWaveform]) -> Explained:
     by_power = math.sqrt(max(power(bare.samples[on]).sum() - bare.noise * len(on), 0) / energy)
     model *= max(by_power, abs(np.vdot(model, bare.samples)) / energy)
     return bare._replace(waveform=waveform, fitted=model, symbols=found.symbols)
-
-
-def _model(fit: Fit, count: int) -> tuple[Samples, Floats]:
-    """The waveform among `count` samples, and their times as shares of it."""
-    u = (np.arange(count) + 0.5 - fit.match.start) / fit.match.length
-    first, after = np.searchsorted(u, (0, 1))
-    model = np.zeros(count, np.complex64)
-    model[first:after] = fit.waveform.synthesize(u[first:after])
-    return shift(model, fit.match.carrier), u

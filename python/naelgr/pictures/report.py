@@ -175,8 +175,8 @@ def _row(emitter: Fields) -> Fields:
 def _recording(
     part: _Part, table: Table, pictures: dict[int, str], every: int, cells: int
 ) -> Fields:
-    # Thinned within each emitter, or those that take turns would be left out whole.
-    spread = np.argsort(table["emitter"], kind="stable")[::every]
+    # Thinned at random, since a stride would leave out whole emitters or channels that take turns.
+    spread = np.random.default_rng(0).permutation(len(table))[::every]
     recording, kept = part.recording, np.union1d(spread, [*pictures])
     rows, first, image = table[kept.astype(np.intp)], recording.captures[0], None
     if cells and recording.length:
