@@ -7,12 +7,13 @@ import numpy as np
 from ..continuous.steady import Kind, Portrait
 from ..errors import InputError, positive
 from ..imaging.window import checked_samples
-from ..pdw import Pdw
+from ..pdw import Pdw, Stream
 from ..recordings.fields import (
     PIECE,
     PORTRAIT,
     PORTRAIT_NOTES,
     RECORD_FIELDS,
+    RUNNERS_UP,
     STREAM_ID,
     Fields,
     from_fields,
@@ -23,7 +24,7 @@ from .pmts import Pmt, array_field, chosen_fields, recalled_pdw, to_pmt, to_reco
 
 NO_SAMPLES = to_pmt(np.empty(0, np.complex64))  # the vector of a dropped burst
 
-_READ = (*RECORD_FIELDS, PIECE, STREAM_ID)
+_READ = (*RECORD_FIELDS, PIECE, STREAM_ID, RUNNERS_UP)
 
 
 def meta_of(pdw: Pdw, others: Fields) -> Pmt:
@@ -40,6 +41,12 @@ def pdw_of(meta: Pmt, sample_rate: float | None = None, required: Sequence[str] 
         if missing := [name for name in required if name not in fields]:
             raise InputError(f"it has no {missing[0]}")
         return from_fields(fields, sample_rate)
+
+
+def own_stream(pdw: Pdw) -> Stream:
+    """A PDU's samples as an input of their own, placed by what little its record says."""
+    rate = pdw.stream.rate / (pdw.decimation or 1)
+    return Stream(rate, pdw.frequency, pdw.start, pdw.stream.time_at(pdw.start), pdw.stream.source)
 
 
 def changed(meta: Pmt, was: Pdw | None, pdw: Pdw) -> Pmt:

@@ -84,7 +84,8 @@ def _period(samples: Samples, noise: float) -> Label | None:
     if verdict.fit is None:
         deviation = {"deviation": fit_tone_modulation(Frame(baseband))[1]}
         return Label("FM", verdict.confidence, deviation, False) if verdict.confidence else None
-    return Label(verdict.label, verdict.confidence, verdict.fit.waveform.parameters, False, 1.0)
+    parameters = verdict.fit.waveform.parameters
+    return Label(verdict.label, verdict.confidence, parameters, False, 1.0, verdict.runners_up)
 
 
 def _centred_on_pulse(samples: Samples, noise: float) -> tuple[Samples, int]:

@@ -38,5 +38,5 @@ def or_rare(baseband: Baseband, verdict: Verdict) -> Verdict:
     to_beat = fit.match.energy + margin * frame.energy if fit else 0.0
     if best is None or best.match.energy < max(to_beat, _MOST_OF_IT * frame.energy):
         return verdict
-    explained = best.match.energy / frame.energy
-    return Verdict(best.waveform.label, _CONFIDENCE, best, frame.energy, explained=explained)
+    explained, beaten = best.match.energy / frame.energy, {verdict.label: 1 - _CONFIDENCE}
+    return Verdict(best.waveform.label, _CONFIDENCE, best, frame.energy, None, explained, beaten)

@@ -54,6 +54,7 @@ MEASURED_FIELDS = RECORD_FIELDS[
 IMAGE, IMAGE_RECIPE, STREAM_ID, PIECE = "image", "image_recipe", "stream_id", "piece"
 IMAGE_EXTENT, CONTEXT, CONTEXT_PLACE = "image_extent", "context", "context_place"
 PORTRAIT, PORTRAIT_NOTES = "portrait", "portrait_notes"
+RUNNERS_UP = "runners_up"
 PDU_ONLY = (
     IMAGE,
     IMAGE_RECIPE,
@@ -64,6 +65,7 @@ PDU_ONLY = (
     PIECE,
     PORTRAIT,
     PORTRAIT_NOTES,
+    RUNNERS_UP,
 )
 
 _MAY_BE_NULL = ("toa", "rise_time", "fall_time", "droop_db", "peak_db")
@@ -108,6 +110,7 @@ def to_fields(pdw: Pdw) -> Fields:
         fields |= {
             "arn_ran": label.arn_ran,
             "parameters": registry().scaled(label.parameters, rate),
+            RUNNERS_UP: label.runners_up or None,
         }
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -151,6 +154,7 @@ def from_fields(
             in_range("confidence", fields.get("confidence", 1.0)),
             registry().scaled(fields.get("parameters") or {}, 1 / rate),
             fields.get("arn_ran"),
+            runners_up=dict(fields.get(RUNNERS_UP) or {}),
         )
     return Pdw(
         Stream(rate, tuning, start, time, source, fields.get(STREAM_ID)),
