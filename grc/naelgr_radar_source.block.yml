@@ -14,6 +14,8 @@ parameters:
 - {id: spacing, label: Spacing (samples), dtype: int, default: '16000'}
 - {id: pulses, label: "Pulses (0: no end)", dtype: int, default: '75'}
 - {id: seed, label: Seed, dtype: int, default: '0', hide: part}
+- {id: continuous, label: Always On, dtype: string, default: ''}
+- {id: continuous_snr_db, label: Always-on SNR (dB), dtype: real, default: '-15', hide: part}
 
 outputs:
 - {domain: stream, dtype: complex}
@@ -21,6 +23,7 @@ outputs:
 asserts:
 - ${ sample_rate > 0 }
 - ${ -40 <= snr_db <= 100 }
+- ${ -40 <= continuous_snr_db <= 100 }
 - ${ -150 <= noise_db <= 20 }
 - ${ 4000 <= spacing <= 10000000 }
 - ${ pulses >= 0 }
@@ -36,10 +39,13 @@ templates:
         noise_db=${noise_db},
         spacing=${spacing},
         pulses=${pulses},
-        seed=${seed})
+        seed=${seed},
+        continuous=${continuous},
+        continuous_snr_db=${continuous_snr_db})
   callbacks:
   - set_sample_rate(${sample_rate})
   - set_snr_db(${snr_db})
+  - set_continuous_snr_db(${continuous_snr_db})
   - set_noise_db(${noise_db})
   - set_spacing(${spacing})
 
@@ -53,5 +59,6 @@ documentation: |-
   Spacing: from the start of one pulse to the start of the next.
   Pulses: how many to play; 0 plays for ever.
   Seed: picks the waveforms, the frequencies and the noise.
+  Always On: radars that never stop, from LFM, TriLFM, Frank, P4, BPSK, Costas and Stepped.
 
 file_format: 1

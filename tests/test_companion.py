@@ -45,8 +45,9 @@ def test_the_recording_example_runs(compiled):
 
 
 def test_the_always_on_example_runs(compiled):
-    output = output_of(compiled["always_on_signal"], "--pieces=3")
-    assert labels_in(output) == ["LFM"] * 3 and output.count("period=4.000ms") == 3
+    output = output_of(compiled["always_on_signal"], "--seconds=1")
+    pieces = labels_in(output)
+    assert set(pieces) == {"LFM"} and output.count("period=4.000ms") == len(pieces) >= 4
 
 
 @pytest.mark.parametrize(("name", "label"), [("qpsk", "QPSK"), ("fsk", "FSK"), ("ook", "OOK")])

@@ -39,6 +39,7 @@ class Job(NamedTuple):
         advance: Callable[[float], object],
         is_helped: bool = False,
         first_id: int = 0,
+        carriers: list[float] | None = None,
     ) -> Iterator[Pdw]:
         """The recording's records, as they are found, with or without a worker's help.
 
@@ -48,13 +49,21 @@ class Job(NamedTuple):
             return label_annotations(recording, self.classifier(), advance)
         limits, helper = Limits(**self.limit_settings), self.stages if is_helped else None
         return analyze(
-            recording, self.classifier(), self.false_alarms, limits, advance, helper, first_id
+            recording,
+            self.classifier(),
+            self.false_alarms,
+            limits,
+            advance,
+            helper,
+            first_id,
+            carriers,
         )
 
 
-def records_in_file(job: Job, path: Path) -> list[Pdw]:
-    """A worker's task."""
-    return list(job.records(open_recording(path, **job.file_settings), lambda count: None))
+def records_in_file(job: Job, path: Path) -> tuple[list[Pdw], list[float]]:
+    """A worker's task. It gives the steady carriers too."""
+    recording, carriers = open_recording(path, **job.file_settings), list[float]()
+    return list(job.records(recording, lambda count: None, carriers=carriers)), carriers
 
 
 @contextmanager

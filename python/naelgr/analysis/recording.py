@@ -33,11 +33,13 @@ def analyze(
     advance: Callable[[int], object] = lambda count: None,
     helper: Stages | None = None,
     first_id: int = 0,
+    carriers: list[float] | None = None,
 ) -> Iterator[Pdw]:
     """The record of each signal, in the order that they end. `advance` hears of samples read.
 
     With the classifier's settings as `helper`, another process shares the labelling.
     Bursts before the `first_id` are found but not labelled, which is quicker.
+    `carriers` gets the frequencies of the steady ones, which are background.
     """
     first = recording.captures[0]
     labeller = Labeller(classifier, helper or Stages(), None if helper else 0)
@@ -50,7 +52,8 @@ def analyze(
         round(first.sample_rate * _LIVE_LEARNING) if recording.is_live else LONGEST_LEARNING,
     )
     tagger.detector.one_sided = recording.one_sided
-    batches = _regions(recording, tagger, Imager(classifier.card.image), advance)
+    imager = Imager(classifier.card.image)
+    batches = _regions(recording, tagger, imager, advance, [] if carriers is None else carriers)
     if first_id:
         batches = ([r for r in each if (r.pdw.burst_id or 0) >= first_id] for each in batches)
     try:
@@ -68,7 +71,11 @@ def analyze(
 
 
 def _regions(
-    recording: Recording, tagger: Tagger, imager: Imager, advance: Callable[[int], object]
+    recording: Recording,
+    tagger: Tagger,
+    imager: Imager,
+    advance: Callable[[int], object],
+    carriers: list[float],
 ) -> Iterator[list[Region]]:
     """In batches: at least one for each chunk, so that no record waits for the next burst."""
     history = SlidingBuffer("complex64")
@@ -86,7 +93,9 @@ def _regions(
             history.extend(len(samples))[:] = samples
             yield from imaged(tagger.feed(samples))
             advance(len(samples))
-    yield from imaged(tagger.flush())
+        if capture is recording.captures[-1]:
+            yield from imaged(tagger.flush())
+        carriers += tagger.carriers
 
 
 def classify(recording: Recording, classifier: Classifier, offset: float | None = None) -> Pdw:

@@ -96,6 +96,10 @@ class pulse_burst_tagger(Pinned, gr.hier_block2):
         """Bursts detected, labelled and dropped, and samples lost, so far."""
         return self._core.stream.counts()
 
+    def carriers(self) -> list[float]:
+        """The frequencies of the bare carriers, spurs and DC offset that are background."""
+        return self._core.carriers
+
     def set_sample_rate(self, sample_rate: float) -> None:
         """Set the rate from the next sample on."""
         rate = positive("sample_rate", sample_rate)
@@ -136,6 +140,7 @@ class _Core(PollingBlock):
         self.finishing = self._flushed = self._concluded = False
         self.error: Exception | None = None
         self.stream = StreamStatus()
+        self.carriers: list[float] = []
         self._status = StatusPort(self)
         self._tags: list[tuple[int, int, Pmt, Pmt, Pmt, Ended | None]] = []  # a heap, by offset
         self._order = itertools.count()
@@ -177,7 +182,8 @@ class _Core(PollingBlock):
         produced = self._give(output)
         if self._flushed and not produced:
             return self._conclude()
-        self._status.report(self.stream.counts())
+        if self._status.is_due:
+            self._report()
         if (self.silence > _SILENT_SECONDS) != self._was_silent:
             self._was_silent = not self._was_silent
             if self._was_silent:
@@ -186,8 +192,13 @@ class _Core(PollingBlock):
             time.sleep(IDLE_SECONDS)
         return produced
 
+    def _report(self) -> None:
+        self.carriers = self.tagger.carriers
+        listed = {"carriers": self.carriers} if self.carriers else {}
+        self._status.report(self.stream.counts() | listed, final=True)
+
     def _conclude(self) -> int:
-        self._status.report(self.stream.counts(), final=True)
+        self._report()
         self.end_sources()
         let_receivers_catch_up()
         self.follower.begin_anew()

@@ -4,6 +4,7 @@ import secrets
 import time
 import weakref
 from collections import OrderedDict
+from collections.abc import Mapping
 from typing import Any
 
 from ..detection.tagger import Ended
@@ -71,8 +72,13 @@ class StatusPort:
         self._block, self._due = block, 0.0
         block.message_port_register_out(STATUS)
 
-    def report(self, counts: dict[str, int], final: bool = False) -> None:
+    @property
+    def is_due(self) -> bool:
+        """Whether it is time to speak."""
+        return time.monotonic() > self._due
+
+    def report(self, counts: Mapping[str, Any], final: bool = False) -> None:
         """Publish the counts if it is time to."""
-        if final or time.monotonic() > self._due:
+        if final or self.is_due:
             self._due = time.monotonic() + _STATUS_SECONDS
-            self._block.message_port_pub(STATUS, to_pmt(counts))
+            self._block.message_port_pub(STATUS, to_pmt(dict(counts)))

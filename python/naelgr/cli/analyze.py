@@ -18,7 +18,7 @@ from ..detection.limits import Limits
 from ..errors import InputError, in_range
 from ..pdw import Pdw
 from ..recognition.classifier import Stages
-from ..recordings.emitters import table_text
+from ..recordings.emitters import background_text, table_text
 from ..recordings.finding import files_named
 from ..recordings.logs import json_line, readable_line
 from ..recordings.opening import open_recording
@@ -46,6 +46,7 @@ def main(arguments: Arguments) -> int:
         arguments, recordings, "replace" if arguments.overwrite or resuming else "refuse"
     )
     is_silent = bool(arguments.output or arguments.emitters) and not arguments.json
+    carriers: list[float] = []
     with ExitStack() as stack:
         stack.enter_context(listening(recordings[0]))
         job.classifier()  # a bad model is reported before any output is touched
@@ -67,7 +68,9 @@ def main(arguments: Arguments) -> int:
         for recording, source in zip(recordings, _sources(recordings), strict=True):
             if len(recordings) > 1 and not (is_silent or arguments.json):
                 bar.write(f"{source}:")
-            records = _records(job, recording, progress, futures.pop(id(recording), None), bar)
+            records = _records(
+                job, recording, progress, futures.pop(id(recording), None), bar, carriers
+            )
             for record in results.taking(
                 recording, source, _until_failure(records, source, failures)
             ):
@@ -80,6 +83,8 @@ def main(arguments: Arguments) -> int:
         print(table_text(results.emitters), file=sys.stderr)
     if skipped := len(recordings) - len(todo):
         print(f"{skipped} of {len(recordings)} recordings were already finished", file=sys.stderr)
+    if carriers:
+        print(background_text(carriers), file=sys.stderr)
     print(summary(results.counts), file=sys.stderr)
     return 1 if failures else 0
 
@@ -114,14 +119,23 @@ def _progress(arguments: Arguments, job: Job, recordings: list[Recording]) -> Pr
 
 
 def _records(
-    job: Job, recording: Recording, progress: Progress | None, future: Any, bar: tqdm
+    job: Job,
+    recording: Recording,
+    progress: Progress | None,
+    future: Any,
+    bar: tqdm,
+    carriers: list[float],
 ) -> Iterator[Pdw]:
     if progress and progress.has(recording):
         yield from progress.read(recording)
         return
     is_helped = bar.total > WORTH_A_HELPER
-    records = future.result() if future else job.records(recording, bar.update, is_helped)
-    bar.update(recording.length if future else 0)
+    if future:
+        records, found = future.result()
+        carriers += found
+        bar.update(recording.length)
+    else:
+        records = job.records(recording, bar.update, is_helped, carriers=carriers)
     yield from progress.keeping(recording, records) if progress else records
 
 

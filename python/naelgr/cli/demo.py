@@ -27,6 +27,8 @@ from .running import Arguments
 
 _RATE = 10e6
 _SOURCE = "a simulated scene"
+_STAYS_ON, _STAYS_ON_DB = "TriLFM", -15.0
+_MOST_PIECES = 3
 _OWN_REPORT = Path("naelgr-demo.html")
 
 
@@ -39,7 +41,10 @@ def main(arguments: Arguments) -> int:
         file = Path(folder, "scene.cf32")
         sent, records, emitters = _play(arguments, file)
         print(f"{arguments.pulses} simulated pulses at {arguments.snr:g} dB SNR and 10 MS/s\n")
-        _compare(sent, records)
+        _compare([tag for tag in sent if tag.offset], [r for r in records if not r["continuous"]])
+        print(f"\nUnder them, a {_STAYS_ON} radar that never stops, at {_STAYS_ON_DB:g} dB:")
+        pieces = [readable_line(record) for record in records if record["continuous"]]
+        print("\n".join(pieces[:_MOST_PIECES]) or "not found in so short a scene")
         if emitters:
             print(f"\n{table_text(emitters)}")
         report = Report()
@@ -53,7 +58,14 @@ def main(arguments: Arguments) -> int:
 
 def _play(arguments: Arguments, file: Path) -> tuple[list[Pmt], list[Fields], list[Fields]]:
     """The tags of the pulses sent, the records and the emitters. The samples go to the file."""
-    source = radar_source(_RATE, snr_db=arguments.snr, pulses=arguments.pulses, seed=arguments.seed)
+    source = radar_source(
+        _RATE,
+        snr_db=arguments.snr,
+        pulses=arguments.pulses,
+        seed=arguments.seed,
+        continuous=[_STAYS_ON],
+        continuous_snr_db=_STAYS_ON_DB,
+    )
     stages = classifier_blocks(arguments)
     tagger, imager = pulse_burst_tagger(_RATE, source=_SOURCE), cwd_imager(model=arguments.model)
     tracker = emitter_tracker(library=EXAMPLE_LIBRARY)

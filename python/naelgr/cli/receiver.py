@@ -19,7 +19,7 @@ from ..blocks.recording_source import recording_source
 from ..blocks.scf_classifier import scf_classifier
 from ..blocks.scheduler import PduBlock, finish_on_signals
 from ..errors import InputError, in_range, positive
-from ..recordings.emitters import table_text
+from ..recordings.emitters import background_text, table_text
 from . import options
 from .clipping import ClippingWarning
 from .radio import Radio, check_radio_options
@@ -135,6 +135,8 @@ class Receiver(gr.top_block):
         if self._tracker and self._tracker.emitters():
             print(table_text(self._tracker.emitters()))
         print(f"Summary after {time.monotonic() - began:.1f} s: {self._counts()}", flush=True)
+        if carriers := self._tagger.carriers():
+            print(background_text(carriers), flush=True)
         if error := self._failure():
             complain(error)
         return 1 if error else 0

@@ -45,7 +45,9 @@ def look(
     occupants = [each for each in known if isinstance(each, Occupant)]
     while True:
         left = _polished(repeaters, samples, offset)
-        bands, is_unsettled = survey(left, long_spectrum(left) if repeaters else spectrum, receiver.rate)
+        bands, is_unsettled = survey(
+            left, long_spectrum(left) if repeaters else spectrum, receiver.rate
+        )
         hosts = [(e.center, e.width, e.power) for e in (*bands, *occupants) if e.portrait]  # type: ignore[attr-defined]
         own = [each for each in repeaters if not any(each.is_part_of(*host) for host in hosts)]
         if own == repeaters:

@@ -63,7 +63,9 @@ class Repeater(Steady):
     def is_real(self) -> bool:
         """Whether it is more than a carrier, and more than noise."""
         lines = power(self._template.trusted)
-        return bool(lines.max() <= _A_CARRIER * lines.sum() and self._template.energy > _LEAST_ENERGY)
+        return bool(
+            lines.max() <= _A_CARRIER * lines.sum() and self._template.energy > _LEAST_ENERGY
+        )
 
     @property
     def pulse_evidence(self) -> float:

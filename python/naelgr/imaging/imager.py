@@ -25,6 +25,7 @@ LONGEST_SHOWN = 1 << 15  # samples of a portrait, in the image of a piece
 _COULD_HIDE_ONE = 1.3  # SNR: what a fainter region hides is too faint to be named
 _SHORTEST_SEARCH = 256  # samples: a shorter overlap shows no waveform
 _RESOLVES_MORE = 1 << 13  # samples, from which a region may hold channels within one bin
+_A_TONE = 8  # cycles in a piece: a quarter of the band of a carrier that wanders
 _DEEPEST = 1e-13  # noise, of the strongest sample: single precision shows no less
 
 
@@ -62,7 +63,9 @@ class Imager:
         band, image = band_and_image(window, place, self.recipe)
         channel = channel_for(band, place)
         for ended_at, earlier in self._unfinished:
-            if mark.follows and ended_at == pdw.start and earlier.holds(band):
+            # A sweep moves on, and would be off the centre of its last channel.
+            has_moved = abs(band.center - earlier.center) > band.width / 4 > _A_TONE / length
+            if mark.follows and ended_at == pdw.start and earlier.holds(band) and not has_moved:
                 channel = earlier
         if mark.goes_on:
             self._unfinished.append((pdw.end, channel))

@@ -44,9 +44,13 @@ class Peeler:
     def __init__(self, samples: Samples, pdw: Pdw, namer: Namer) -> None:
         self._samples, self._pdw, self._namer = samples, pdw, namer
         self._noise = pdw.noise_density
+        # A fit to few samples of a narrow signal places its edges no better than those.
+        self._roughness, self._rough_edges = round(2 * pdw.decimation), list[int]()
 
     def after(self, first: Fit) -> list[Named]:
         """The signals, if one that explains most of the region leaves any."""
+        if self._roughness >= ROW:
+            self._rough_edges = [round(first.match.start + n * first.match.length) for n in (0, 1)]
         answers = [self._peeled(first, is_named=True)]
         if not all(each.is_explained for each in answers[0][1]):
             # The other signal may have made it look like its twin.
@@ -185,7 +189,10 @@ class Peeler:
         return self._samples - sum(each.taken.whole for each in signals)
 
     def _leftover(self, signals: list[_Signal]) -> Box | None:
-        return leftover_signal(self._without(signals), [s.taken for s in signals], self._noise)
+        left = self._without(signals)
+        for edge in self._rough_edges:
+            left[max(edge - self._roughness, 0) : max(edge + self._roughness, 0)] = 0
+        return leftover_signal(left, [each.taken for each in signals], self._noise)
 
     def _excess(self, samples: Samples) -> float:
         return float(power(samples).mean()) - self._noise

@@ -8,7 +8,9 @@ import numpy as np
 from ..buffer import SlidingBuffer
 from ..detection.tagger import Ended, Tagger
 from ..dsp import Samples, shift
+from ..families.am import am
 from ..families.barker import Barker
+from ..families.binary import BinaryCode
 from ..families.costas import Costas
 from ..families.cw import Cw
 from ..families.lfm import Lfm
@@ -21,6 +23,8 @@ from ..imaging.window import region_in_window
 from ..pdw import Pdw, Stream
 from ..simulation import channel
 from ..simulation.pulses import paper_pulse
+from ..symbols.audio import random_audio
+from .channels import separate_bands
 from .classifier import Classifier
 from .comms import CommsClassifier
 from .evidence import weigh
@@ -52,8 +56,20 @@ def _samples() -> Samples:
 
 
 @functools.cache
+def _steady_marks() -> list[Ended]:
+    """Of a code with edges too sharp for the rate, which starts late, and an AM station."""
+    rng, count = np.random.default_rng(0), 36_000
+    samples = channel.noise(rng, count) + shift(4 * am(random_audio(rng, count, 0.02), 0.9), 0.3)
+    code = BinaryCode.draw_usual("BPSK", rng).synthesize(np.arange(count - 2000) / 500.3 % 1)
+    samples[2000:] += 10 * code
+    tagger = Tagger(1e6)
+    return [mark for mark in tagger.feed(samples) + tagger.flush() if isinstance(mark, Ended)]
+
+
+@functools.cache
 def warm_up_detection() -> list[Ended]:
     """Ready the detector."""
+    _steady_marks()
     tagger = Tagger(1e5)
     return [mark for mark in tagger.feed(_samples()) + tagger.flush() if isinstance(mark, Ended)]
 
@@ -72,6 +88,9 @@ def warm_up_classifier(classifier: Classifier) -> None:
     assert region.image is not None
     classifier.runtime.refine(classifier.runtime.propose([region.image]))
     classifier.label([r for r in warm_up_imaging(classifier.card.image) if r.pdw.end > _CROWD])
+    pieces = [mark.surroundings.portrait for mark in _steady_marks()]
+    classifier.label([region._replace(portrait=each) for each in pieces if each])
+    separate_bands(_samples()[:4000], 1.0)
     _warm_up_fit()
     if classifier.comms:
         warm_up_comms(classifier.comms)

@@ -21,6 +21,7 @@ COLUMNS = (
     "Pulses",
 )
 
+_MOST_LISTED = 24  # carriers
 _MOST_KEPT = 20_000  # summaries in a live list; the longest silent go first
 
 
@@ -72,6 +73,13 @@ def table_text(emitters: Iterable[Fields]) -> str:
     rows = [COLUMNS, *map(table_row, emitters)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def background_text(carriers: Iterable[float]) -> str:
+    """The frequencies that got no records, for a terminal."""
+    names = list(dict.fromkeys(map(megahertz, sorted(carriers))))
+    more = f" and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
+    return f"Steady carriers, taken as background: {', '.join(names[:_MOST_LISTED])}{more}"
 
 
 def write_emitters(path: Path, emitters: list[Fields]) -> None:

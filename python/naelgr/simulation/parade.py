@@ -4,11 +4,14 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.random import Generator
 
 from ..dsp import Samples, shift
 from ..errors import InputError, in_range, one_of
 from ..families.registry import registry
 from . import channel
+from .field.radars import CONTINUOUS_LABELS, continuous_period
+from .field.scene import anywhere
 from .protocols import Sent
 from .pulses import paper_pulse
 
@@ -24,16 +27,18 @@ class Parade:
         spacing: int = 16_000,
         seed: int = 0,
     ) -> None:
-        names = (
-            modulations.replace(",", " ").split() if isinstance(modulations, str) else modulations
-        )
-        if not len(names):
+        self._labels = _names("a modulation", modulations, (*registry().radar, *registry().rare))
+        if not self._labels:
             raise InputError("modulations must name at least one waveform")
-        self._labels = [one_of("a modulation", name, tuple(registry().radar)) for name in names]
         self._seed = int(in_range("seed", seed, 0))
         self.set_snr_db(snr_db)
         self.set_noise_db(noise_db)
         self.set_spacing(spacing)
+
+    @property
+    def noise_db(self) -> float:
+        """The noise power in dBFS."""
+        return self._noise_db
 
     def set_snr_db(self, snr_db: float) -> None:
         """Set the pulses' power over the noise in the whole band."""
@@ -63,3 +68,29 @@ class Parade:
             gain = 10 ** ((self._noise_db + self._snr_db) / 20) * np.exp(2j * np.pi * rng.random())
             slot[start : start + len(samples)] += np.complex64(gain) * samples
             yield slot, Sent(label, start, start + len(samples), center)
+
+
+class ContinuousRadar:
+    """One that is on from the first sample, with a waveform, a period and a frequency by chance."""
+
+    def __init__(self, label: str, rng: Generator) -> None:
+        self.label, (self._shape, self.period) = label, continuous_period(label, rng)
+        self.center = anywhere(self._shape.time_bandwidth / self.period, rng)
+
+    def samples(self, first: int, count: int) -> Samples:
+        """At unit power."""
+        turns = (first + np.arange(count)) / self.period % 1
+        phase = 2 * np.pi * (self.center * first % 1)
+        return shift(self._shape.synthesize(turns), self.center, phase)
+
+
+def continuous_radars(labels: Sequence[str], seed: int) -> list[ContinuousRadar]:
+    """One for each label."""
+    rng = np.random.default_rng([seed, 1])
+    names = _names("a continuous modulation", labels, CONTINUOUS_LABELS)
+    return [ContinuousRadar(label, rng) for label in names]
+
+
+def _names(what: str, given: Sequence[str], known: tuple[str, ...]) -> list[str]:
+    names = given.replace(",", " ").split() if isinstance(given, str) else given
+    return [one_of(what, name, known) for name in names]

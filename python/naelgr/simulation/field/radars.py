@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.signal import max_len_seq
 
 from ...chance import log_uniform, pick
-from ...families.barker import Barker
+from ...families.binary import BinaryCode
 from ...families.costas import Costas
 from ...families.lfm import Lfm
 from ...families.triangular import Triangular
@@ -46,7 +46,7 @@ def _polyphase(label: str, rng: Generator, period: float) -> Waveform:
 
 
 def _m_sequence(label: str, rng: Generator, period: float) -> Waveform:
-    return Barker(label, 1, np.pi * max_len_seq(pick(rng, (5, 6, 7)))[0].astype(float))
+    return BinaryCode(label, 1, np.pi * max_len_seq(pick(rng, (5, 6, 7)))[0].astype(float))
 
 
 def _costas(label: str, rng: Generator, period: float) -> Waveform:
@@ -73,10 +73,15 @@ _PERIODS: dict[str, Callable[[str, Generator, float], Waveform]] = {
 CONTINUOUS_LABELS = tuple(_PERIODS)
 
 
+def continuous_period(label: str, rng: Generator) -> tuple[Waveform, float]:
+    """One period of a continuous-wave radar, and its length: no whole number of samples."""
+    period = log_uniform(rng, 600, 20_000)
+    return _PERIODS[label](label, rng, period), period
+
+
 def continuous_waveform(label: str, rng: Generator, length: int) -> Emission:
     """Gapless periods of no whole number of samples, from anywhere in one, with phase noise."""
-    period = log_uniform(rng, 600, 20_000)
-    shape = _PERIODS[label](label, rng, period)
+    shape, period = continuous_period(label, rng)
     samples = shape.synthesize((np.arange(length) / period + rng.random()) % 1)
     return Emission(
         label,
