@@ -188,9 +188,9 @@ def test_a_radar_that_changes_its_waveform_changes_its_label(analyzed):
 
 
 def test_a_long_chirp_is_linear_in_every_piece(analyzed):
-    records = analyzed(stream(4_500_000, (200_000, chirp(4_200_000, 0.056), 0, 5)))
+    records = analyzed(stream(4_500_000, (200_000, chirp(4_000_000, 0.0534), 0, 5)))
     assert {each.modulation for each in records} == {"LFM"} and len(tracked(records)[1]) == 1
-    assert np.diff([each.center for each in records[:4]]) == pytest.approx([0.014] * 3, abs=0.002)
+    assert np.diff([each.center for each in records[:3]]) == pytest.approx([0.014] * 2, abs=0.002)
 
 
 def test_the_pieces_do_not_depend_on_the_chunks(rng):

@@ -37,6 +37,7 @@ FIELDS = {
     "cut_short": False,
     "toa": 2499.75e-6,
     "clipped": False,
+    "continuous": False,
     "modulation": "P4",
     "confidence": 0.9,
     "arn_ran": False,

@@ -86,6 +86,11 @@ def vertex(before: float, peak: float, after: float) -> tuple[float, float]:
     return nudge, peak + 0.25 * (after - before) * nudge
 
 
+def wrapped(frequency: float) -> float:
+    """The same frequency, between -1/2 and 1/2 cycle a sample."""
+    return (frequency + 0.5) % 1 - 0.5
+
+
 def circular_peak(values: Floats) -> tuple[float, float]:
     """Where the values of an FFT are highest, in turns from -1/2 to 1/2, and how high."""
     top = int(values.argmax())

@@ -10,7 +10,7 @@ import scipy.ndimage
 from ..dsp import Floats, Samples, running_sum
 from ..fourier import fast_size, fft, zoom
 from .steady import Kind, Portrait
-from .structure import KEPT, Presence, presence
+from .structure import KEPT, Presence, presence, undisturbed
 
 _AVERAGED, _SMOOTHED = 32, 3  # bins of the long spectrum to one here, and those to a level
 _BASELINES = 0.5, 0.12  # quantiles of the levels, for a band that is mostly free and mostly taken
@@ -19,7 +19,7 @@ _SIDE, _OVER_A_SIDE = 32, 1.9  # the fewest levels that show it, and the factor
 _NOTCH = 0.25  # of the narrower run: a smaller gap is a notch in one signal
 _LOPSIDED = 0.5  # of a band, by which one of a carrier's sides may be wider
 _OUTSIDE = 0.005  # of its power, on each side of its band
-_BARE = 0.999  # of its power, near its strongest line
+_LEAST_BESIDE = 0.002  # of the noise's power, beside a carrier that is not quite bare
 _DRIFT, _WANDER, _MOST_REACH = 100.0, 6e-5, 0.002  # Hz/s of a spur; and in cycles a sample
 _SPARE, _LONGEST = 3.0, 1 << 17  # the rate that it is looked at, over its band; and the samples
 _DRIFTED = 0.07  # of its width, from the first quarter of a portrait to the last
@@ -47,7 +47,7 @@ class Occupied(NamedTuple):
 class Survey(NamedTuple):
     """What a window's bands hold."""
 
-    bands: list[Occupied]  # with structure beyond a bare carrier, or of narrow noise
+    bands: list[Occupied]  # with structure, with narrow noise, or with a carrier that wanders
     is_unsettled: bool  # another band has gaps, as it has where a signal has only just begun
 
 
@@ -58,7 +58,8 @@ def survey(samples: Samples, spectrum: Floats, rate: float) -> Survey:
     reach = min(max(_DRIFT * (1 + len(samples) / rate) / rate, _WANDER), _MOST_REACH)
     transform, found, wanted = None, list[Occupied](), list[Occupied]()
     is_unsettled = False
-    for noise in np.quantile(levels[:: len(levels) // 2039 + 1], _BASELINES).tolist():
+    live = levels[coarse > 0]
+    for noise in np.quantile(live[::5], _BASELINES).tolist() if len(live) else ():
         for low, high in _runs(levels, noise):
             band = _measured(spectrum, low * _AVERAGED, high * _AVERAGED, noise, reach)
             is_known = band and any(band.overlaps(*each[:2]) for each in wanted)
@@ -68,15 +69,17 @@ def survey(samples: Samples, spectrum: Floats, rate: float) -> Survey:
                 transform = fft(samples, len(spectrum))
             portrait = portrayed(transform, len(samples), band)
             held = presence(portrait, band.width, band.power)
+            portrait = undisturbed(portrait, band.width)
             if held is Presence.STRUCTURE and not _drifts(portrait, band.width):
                 band = band._replace(portrait=portrait)
             elif held is Presence.STRUCTURE and band.width < _DRIFTING_BAND / 2:
                 band = band._replace(portrait=portrait, width=_DRIFTING_BAND, drifts=True)
             found.append(band)
             is_unsettled |= held is Presence.BURSTS
-            # Noise that is narrower than the detector's bins is too slow to be its floor.
-            is_narrow = band.width < _NARROW and band.carrier is None
-            wanted += [band] * bool(band.portrait or (held is Presence.NOISE and is_narrow))
+            # Narrow noise is too slow to be the detector's floor, and such a carrier to be a tone.
+            is_narrow = held is Presence.NOISE and band.width < _NARROW and band.carrier is None
+            is_restless = held is Presence.CARRIER and band.carrier is not None
+            wanted += [band] * bool(band.portrait or is_narrow or is_restless)
     return Survey(sorted(wanted, key=lambda each: -each.power), is_unsettled)
 
 
@@ -120,7 +123,9 @@ def _measured(spectrum: Floats, low: int, high: int, noise: float, reach: float)
     excess = spectrum[low:high] - np.float32(noise)
     peak, near = int(excess.argmax()), math.ceil(reach * size) + 2
     total, line = float(excess.sum()), float(excess[max(peak - near, 0) : peak + near + 1].sum())
-    if total - line < (1 - _BARE) * total + 6 * noise * math.sqrt(high - low):
+    if total - line < noise * (
+        _LEAST_BESIDE * size * (line > total / 2) + 6 * math.sqrt(high - low)
+    ):
         return None
     carrier = (low + peak) / size - 0.5
     has_carrier = line > total / 2 and high - low > 8 * near

@@ -23,6 +23,7 @@ class Receiver(NamedTuple):
     """What a look needs to know of the rest."""
 
     rate: float
+    one_sided: bool  # its samples were real, and hold nothing below 0 Hz
     count_bursts: Callable[[Samples, Steady], int]  # that the detector finds in a signal's band
 
 
@@ -40,13 +41,13 @@ def look(
 
     A slow sweep is better left to the detector, unless that would learn it as noise.
     """
-    spectrum = long_spectrum(samples)
+    spectrum = long_spectrum(samples, receiver.one_sided)
     repeaters = _repeaters_in(samples, offset, spectrum, known, receiver)
     occupants = [each for each in known if isinstance(each, Occupant)]
     while True:
         left = _polished(repeaters, samples, offset)
         bands, is_unsettled = survey(
-            left, long_spectrum(left) if repeaters else spectrum, receiver.rate
+            left, long_spectrum(left, receiver.one_sided) if repeaters else spectrum, receiver.rate
         )
         hosts = [(e.center, e.width, e.power) for e in (*bands, *occupants) if e.portrait]  # type: ignore[attr-defined]
         own = [each for each in repeaters if not any(each.is_part_of(*host) for host in hosts)]
@@ -85,7 +86,7 @@ def _repeaters_in(
             rejected += 1
         samples = samples.copy()
         repeater.follow(samples, offset)
-        combs = combs_in(long_spectrum(samples))
+        combs = combs_in(long_spectrum(samples, receiver.one_sided))
     return wanted
 
 

@@ -28,7 +28,7 @@ class Occupant(Steady):
     """A link or a broadcast. Its carrier, if it has one, is subtracted."""
 
     def __init__(self, band: Occupied) -> None:
-        self.center, self.width, self._carrier = band.center, band.width, band.carrier
+        self.center, self.width, self.carrier = band.center, band.width, band.carrier
         self._renew(band)
         bins = min(max(1 << math.ceil(math.log2(_BINS_IN_BAND / band.width)), 64), _MOST_BINS)
         reach = math.ceil(band.width * bins / 2) + 1
@@ -44,7 +44,9 @@ class Occupant(Steady):
 
     def compare(self, bands: list[Occupied]) -> None:
         """With what another look has found, which has not seen any carrier of its own."""
-        if self._carrier is not None:
+        if self.carrier is not None:
+            is_modulated = any(e.portrait and self.overlaps(e.center, e.width) for e in bands)
+            self.is_lost = is_modulated and not self.portrait
             return
         self._misses += 1
         for band in bands:
@@ -60,13 +62,13 @@ class Occupant(Steady):
 
     def follow(self, samples: Samples, offset: int) -> tuple[int, int]:
         first, after = self._span_on(samples)
-        if self._carrier is not None and after > first:
-            centred = shift(samples[first:after], -self._carrier)
+        if self.carrier is not None and after > first:
+            centred = shift(samples[first:after], -self.carrier)
             replica, sums = folding.cell_sums(centred, _FLAT, folding.Clock(0.0, 0.0))
             left = usual(cell_powers(centred)) if len(sums) > 1 else self.noise
             gains, _ = folding.smoothed_gains(sums, self.noise, left / 2, self.power)
             folding.subtract(centred, replica, gains)
-            samples[first:after] = shift(centred, self._carrier)
+            samples[first:after] = shift(centred, self.carrier)
         return first, after
 
     def learn(self, residual: Samples) -> None:

@@ -28,11 +28,13 @@ _UNEXPLAINED, _NOISE_RISE = 0.3, 2.5  # of its power and of the noise: more left
 _REMNANT = 5e-3  # of its power, as a density: what phase noise leaves where it is at the moment
 _MARGIN = 4.0  # times the typical click at a phase
 _LEAST_ENERGY = 200.0  # noise densities in its mean period
+_RUN_AWAY = 5.0  # its gain squared, where it has been fitted to something else
 _ITS_TRACE = 1.0, 0.03  # of its power, that subtracting it may leave in its band and elsewhere
 _SAME_CLOCK = 3e-5
 _SPILL = 3.0  # times the aliases' mean density, which they reach in places
 _AT_THE_EDGE = 0.44  # cycles a sample, beyond which a signal's own band is there
 _CENTRED = 0.1  # of another's bandwidth
+_ITS_NOISE = 3.0  # times what it adds on average
 _AMPLE = 5000.0  # noise densities: more would not change its label
 _SETTLED, _RELEARNING = 4, 4  # pieces, after which it learns from only one in so many
 
@@ -63,9 +65,8 @@ class Repeater(Steady):
     def is_real(self) -> bool:
         """Whether it is more than a carrier, and more than noise."""
         lines = power(self._template.trusted)
-        return bool(
-            lines.max() <= _A_CARRIER * lines.sum() and self._template.energy > _LEAST_ENERGY
-        )
+        is_there = self._template.energy > _LEAST_ENERGY and self._level < _RUN_AWAY
+        return bool(is_there and lines.max() <= _A_CARRIER * lines.sum())
 
     @property
     def pulse_evidence(self) -> float:
@@ -78,8 +79,14 @@ class Repeater(Steady):
     def power_when_on(self) -> float:
         return self.power / self._duty
 
+    @property
+    def floor(self) -> float:
+        return min(self.noise, self._floor)
+
     def is_trace_of(self, other: "Repeater") -> bool:
         """Whether it may be no more than what subtracting the other has left."""
+        if self.width > _WHOLE_BAND and self.power < 2 * other.remains.min():
+            return True  # its clicks, which may repeat after any number of its chips
         ratio = max(self.period / other.period, other.period / self.period)
         # The template of a faint one may lack whole tones.
         is_apart = other._template.energy > _AMPLE and not other.overlaps(self.center, self.width)
@@ -157,7 +164,9 @@ class Repeater(Steady):
     def remains(self) -> Floats:
         is_inside = abs(self.center) + self.width / 2 < _AT_THE_EDGE
         spill = _SPILL * self._level * self._template.aliases * is_inside
-        return (self.distances < self.width / 2 + 2 / BANDS) * _REMNANT * self.power + spill
+        # A template of few periods takes noise from those, and adds it to the rest.
+        own = max(_REMNANT * self.power, self.noise * (1 + _ITS_NOISE / self._template.periods))
+        return np.maximum((self.distances < self.width / 2 + 2 / BANDS) * own, spill)
 
     def accounts_for(self, center: float, width: float, power: float) -> bool:
         if self.overlaps(center, width) and power < _UNEXPLAINED * self.power:

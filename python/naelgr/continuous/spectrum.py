@@ -31,8 +31,8 @@ def usual(powers: Floats) -> float:
     return float(np.median(powers[:: powers.size // 1021 | 1]))
 
 
-def long_spectrum(samples: Samples) -> Floats:
-    """From -1/2 upward, as power a sample."""
+def long_spectrum(samples: Samples, one_sided: bool) -> Floats:
+    """From -1/2 upward, as power a sample. It is zero below 0 Hz if it is `one_sided`."""
     transform = plan((fast_size(len(samples), 1024),))
     quiet, powers = transform.input_array, cell_powers(samples)
     count = len(powers) * CELL
@@ -46,6 +46,7 @@ def long_spectrum(samples: Samples) -> Floats:
     transform.execute()
     spectrum = power(transform.output_array)
     spectrum /= np.float32(count - 1.25 * len(ramp))
+    spectrum[: one_sided * len(spectrum) // 2] = 0
     return spectrum
 
 

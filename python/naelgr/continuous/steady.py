@@ -63,6 +63,11 @@ class Steady(ABC):
         """`power` is the mean over any gaps."""
         return self.power
 
+    @property
+    def floor(self) -> float:
+        """The receiver's own noise, as power a sample."""
+        return self.noise
+
     def overlaps(self, center: float, width: float) -> bool:
         """Whether it shares any frequency with that band."""
         return abs((self.center - center + 0.5) % 1 - 0.5) < (self.width + width) / 2

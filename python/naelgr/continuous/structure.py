@@ -16,6 +16,7 @@ _GAP_CELL, _CALM_CELL = 12, 48  # independent values whose power is judged toget
 _GAP, _MOST_GAPS = 0.2, 0.005  # of its power, in a cell where it is off; the share of those
 _DISTURBED, _LEAST_CALM = 2.5, 0.7  # times the quiet cells' power; the share that must be under it
 _LINE, _LINE_BINS, _MOST_LINES = 0.03, 12, 8  # of the power, in a carrier that is taken out first
+_A_BURST, _LEAST_CLEAR = 3.5, 3000  # times the usual power; samples
 _TAPERED = 0.1  # of the samples
 _PHASE_NOISE = 0.02  # of the power: what is left beside a carrier may be that, if in quadrature
 _CLEAR = 20.0  # nats
@@ -30,6 +31,7 @@ class Presence(Enum):
     BURSTS = auto()
     NOISE = auto()  # that is on without a gap
     STRUCTURE = auto()  # likewise
+    CARRIER = auto()  # whose phase wanders
 
 
 def presence(portrait: Portrait, width: float, level: float) -> Presence:
@@ -46,8 +48,20 @@ def presence(portrait: Portrait, width: float, level: float) -> Presence:
         return Presence.BURSTS
     kept = np.repeat(is_calm, length)
     halves = zip(np.array_split(samples[: len(kept)], 2), np.array_split(kept, 2), strict=True)
-    is_structure = all(_is_no_noise(*half, band) for half in halves)
-    return Presence.STRUCTURE if is_structure else Presence.NOISE
+    early, late = (_presence_in(*half, band) for half in halves)
+    return early if early is late else Presence.NOISE
+
+
+def undisturbed(portrait: Portrait, width: float) -> Portrait:
+    """Its longest stretch with no burst in it, unless that is too short to name it by."""
+    length = math.ceil(_GAP_CELL / max(width * portrait.step, 0.1))
+    cells = _means(power(portrait.samples), length)
+    edges = np.r_[-2, np.flatnonzero(cells > _A_BURST * np.median(cells)), len(cells) + 1]
+    longest = int(np.diff(edges).argmax())
+    samples = portrait.samples[
+        (edges[longest] + 2) * length : max(edges[longest + 1] - 1, 0) * length
+    ]
+    return portrait._replace(samples=samples) if len(samples) > _LEAST_CLEAR else portrait
 
 
 def _means(powers: Floats, length: float) -> Floats:
@@ -55,14 +69,15 @@ def _means(powers: Floats, length: float) -> Floats:
     return powers[: count * math.ceil(length)].reshape(count, math.ceil(length)).mean(axis=1)  # type: ignore[no-any-return]
 
 
-def _is_no_noise(whole: Samples, is_calm: Flags, band: float) -> bool:
+def _presence_in(whole: Samples, is_calm: Flags, band: float) -> Presence:
     ends = round(_TAPERED / 2 * len(whole))
     kept = is_calm[ends:-ends]
     samples = _without_carriers(whole)[ends:-ends] * kept
     powers, count = power(samples), int(kept.sum())
     is_slight = powers.sum() < _PHASE_NOISE * power(whole).sum()
     if not powers.any() or (is_slight and samples.real.var() < 1.2 * samples.imag.var()):
-        return False
+        wanders = samples.imag.var() > 1.5 * samples.real.var()
+        return Presence.CARRIER if wanders else Presence.NOISE
     level = powers.sum() / np.float32(count)
     samples, powers, values = samples / np.sqrt(level), powers / level, count * band / 2
     size = fast_size(len(samples))
@@ -75,12 +90,13 @@ def _is_no_noise(whole: Samples, is_calm: Flags, band: float) -> bool:
     slowest, fastest = (round(rate * size) for rate in (_SLOWEST_CLOCK * band, min(band, 0.5)))
     lags = fft(power(fft(samples, size)) / np.float32(size), inverse=True)
     lags = lags[round(_SHORTEST_SYMBOL / band) : size // 2]
-    return (
+    is_structure = (
         2 - float(powers @ powers) / count > max(_STEADIER, 8 / math.sqrt(values))
         or stands_out(fft(powers - kept, size)[slowest : fastest + 1], _CLOCK)
         or (len(lags) > 64 and stands_out(lags, _PREFIX))
         or stands_out(fft(samples * samples, size), _MIRRORED)
     )
+    return Presence.STRUCTURE if is_structure else Presence.NOISE
 
 
 def _without_carriers(samples: Samples) -> Samples:

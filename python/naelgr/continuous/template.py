@@ -59,6 +59,10 @@ class Template:
         share = np.float32(weight / self._weight)
         self._mean += share * (self.trusted + even + odd - self._mean)
         errors = _smoothed(power(even - odd), max(len(even) // _NOISE_SMOOTHING, 48))
+        # A narrow pulse that was folded in shows in one half only.
+        errors = np.maximum(
+            errors, _smoothed(power(even - odd), max(len(even) // _SMOOTHING, 12)) - errors
+        )
         errors = np.maximum(errors, np.float32(1e-36 + 1e-10 * largest(power(self._mean))))
         self._errors = (1 - share) ** 2 * self._errors + share**2 * errors
         self._trust(self._mean, 1.0)
@@ -77,6 +81,11 @@ class Template:
         """Move this harmonic to zero frequency, where the table is smoothest."""
         self.orders = self.orders - order
         self._tabulate()
+
+    @property
+    def periods(self) -> float:
+        """About how many it is the mean of."""
+        return self._weight / len(self.orders)
 
     @property
     def energy(self) -> float:

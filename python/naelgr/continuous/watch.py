@@ -74,6 +74,12 @@ class Watch:
         """Whether it follows no signal, and has followed none lately."""
         return not (self._signals or self._held or self._pieces or self.taken)
 
+    @property
+    def carriers(self) -> list[float]:
+        """The frequencies of the bare ones that it subtracts."""
+        bare = [each for each in self._signals if isinstance(each, Occupant) and not each.portrait]
+        return [each.carrier for each in bare if each.carrier is not None]
+
     def put_off_looking(self) -> None:
         """Until it has a whole window, and has let time pass since any look before its start."""
         self.has_looked = True
@@ -190,7 +196,7 @@ class Watch:
         if goes_on and not signal.has_begun:
             start += (end - start) % _DECIMATION
         if signal.portrait and end > start:
-            band = signal.center, signal.width, signal.power_when_on, signal.noise
+            band = signal.center, signal.width, signal.power_when_on, signal.floor
             piece = Piece(start, end, *band, signal.portrait, signal.has_begun, goes_on)
             self._pieces.append(piece)
         signal.has_begun = True

@@ -88,7 +88,8 @@ class Detector:
         """The frequencies of the bare carriers that are background, DC among them."""
         if self._background is None:
             return self._carriers
-        return sorted(self._background.tones[:, FREQUENCY].tolist())
+        wandering = self._watch.carriers if self._watch else []
+        return sorted([*self._background.tones[:, FREQUENCY].tolist(), *wandering])
 
     def skip(self, count: int) -> None:
         """After a `flush`, pass over the next samples."""
@@ -178,7 +179,9 @@ class Detector:
         if self._raw.end - self._next_start < (1 if final else 2 * BLOCK):
             return None
         first_look = min(self._learning_span, WINDOW)
-        receiver = Receiver(self._sample_rate, lambda *what: count_bursts(*what, self.threshold))
+        receiver = Receiver(
+            self._sample_rate, self.one_sided, lambda *what: count_bursts(*what, self.threshold)
+        )
         self._watch = Watch(self._raw, self._next_start, first_look, receiver)
         if self._background:  # after lost samples, there is nothing new to look for yet
             self._watch.put_off_looking()

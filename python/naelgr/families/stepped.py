@@ -1,14 +1,20 @@
 """Stepped frequency: a staircase of equal steps, in one direction."""
 
 import math
-from dataclasses import replace
 
 from numpy.random import Generator
 
 from ..chance import log_uniform, pick
 from ..fitting.frame import Frame
 from ..fitting.patterns import LinePatterns
-from ..fitting.staircase import FEWEST_STEPS, MOST_STEPS, fit_staircase, sweep_of
+from ..fitting.staircase import (
+    FEWEST_STEPS,
+    MOST_STEPS,
+    Staircase,
+    by_its_line,
+    by_its_tones,
+    fit_staircase,
+)
 from ..units import COUNT, HERTZ
 from .costas import Costas
 from .waveform import Fit
@@ -39,16 +45,19 @@ class Stepped(Costas):
 
     @classmethod
     def fit(cls, label: str, frame: Frame, lines: LinePatterns) -> Fit | None:
-        sweep = sweep_of(frame)
-        return cls.along(frame, sweep) if sweep else None
+        return cls._fitted(frame, by_its_tones(frame))
 
     @classmethod
     def along(cls, frame: Frame, sweep: float) -> Fit | None:
         """On a line of `sweep` cycles a pulse."""
-        if found := fit_staircase(frame, sweep):
-            steps, match = found
-            return Fit(replace(cls.of(steps, sweep / steps), length=match.length), match)
-        return None
+        return cls._fitted(frame, by_its_line(frame, sweep))
+
+    @classmethod
+    def _fitted(cls, frame: Frame, found: Staircase | None) -> Fit | None:
+        if found is None:
+            return None
+        match = fit_staircase(frame, found)
+        return Fit(cls.of(found.count, found.sweep / found.count, match.length), match)
 
     @property
     def steps(self) -> int:

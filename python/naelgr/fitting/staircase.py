@@ -1,8 +1,10 @@
-"""Fit equal steps of frequency. Less the line that they follow, they repeat from step to step."""
+"""Fit equal steps of frequency, each with a phase of its own."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+import scipy.fft
 
 from ..dsp import Floats, Samples, circular_peak, phasor, power
 from ..fourier import fast_size, fft
@@ -11,75 +13,118 @@ from .frame import Frame, Match, Peak
 
 FEWEST_STEPS, MOST_STEPS = 13, 256
 
-_OVERSAMPLING = 2.5
+_OVERSAMPLING = 2.0
 _FEWEST_CYCLES = 0.7  # of the spacing in a step
-_ALONG_A_LINE = 0.12  # of a lag product's amplitude, in one tone
-_REPEATS, _CLEAR = (
-    0.01,
-    12.0,
-)  # of the strongest line, in those beside it; and times the noise there
-_STARTS, _REACH = 8, 2.0  # that are tried in a step, and for how many on each side
+_MOST_TURNS = 2  # against the trend, from one thirteenth of a staircase to the next
+_REPEATS, _CLEAR = 0.01, 12.0  # of the strongest line, in those beside it; and times the noise
+_A_STEP = 0.008  # of the energy, that one more must gain: shorter parts of any sweep are purer
+_STARTS = 12  # that are tried in a step
 
 
-def sweep_of(frame: Frame) -> float | None:
-    """In cycles a pulse, if the burst climbs or falls all the way.
+class Staircase(NamedTuple):
+    """`sweep` is all its steps together, in cycles a pulse. `start` is good to `doubt` steps."""
 
-    A staircase times itself one step earlier is a tone, at the step's frequency.
-    """
-    cycles = frame.bandwidth * frame.length
-    most = min(MOST_STEPS, int(math.sqrt(1.3 * cycles / _FEWEST_CYCLES)))
+    count: int
+    sweep: float
+    start: float
+    doubt: float
+
+
+def by_its_tones(frame: Frame) -> Staircase | None:
+    """For steps that are long enough to be told apart: the count whose parts are the purest."""
+    most = min(MOST_STEPS, int(math.sqrt(1.3 * frame.bandwidth * frame.length / _FEWEST_CYCLES)))
     if most < FEWEST_STEPS:
         return None
-    samples = _between(frame, frame.prior.start, frame.prior.end) / np.float32(frame.energy**0.5)
-    share, sweep = _lag_tone(samples, len(samples) // FEWEST_STEPS)
-    if share < _ALONG_A_LINE or not 0.4 < abs(sweep) / cycles < 2.5:
+    start, length = frame.prior.start, frame.length
+    rises = np.diff(_tones(frame, start, FEWEST_STEPS)[1]) > 0
+    if min(rises.sum(), (~rises).sum()) > _MOST_TURNS:
         return None
-    lags = {round(len(samples) / count) for count in range(FEWEST_STEPS, most + 1)}
-    return max(_lag_tone(samples, lag) for lag in lags)[1]
+    trials = [
+        (count, start + late * length / count)
+        for count in range(FEWEST_STEPS, most + 1)
+        for late in ((0, 0.25, 0.5, 0.75) if frame.is_periodic else (0,))
+    ]
+    count, start = max(trials, key=lambda trial: _tones(frame, trial[1], trial[0])[0])
+    tones = _tones(frame, start, count)[1]
+    step, places = float(np.median(np.diff(tones))), np.arange(count)
+    if frame.is_periodic:
+        misfits = [
+            np.std(np.clip(_off_line(np.roll(tones, -n), step), -abs(step), abs(step)))
+            for n in places
+        ]
+        first = int(np.argmin(misfits))
+        tones, start = np.roll(tones, -first), start + first * length / count
+    is_near = abs(_off_line(tones, step)) < 2 * abs(step)
+    if is_near.sum() < count / 2:
+        return None
+    return Staircase(count, np.polyfit(places[is_near], tones[is_near], 1)[0] * count, start, 0.25)
 
 
-def _lag_tone(samples: Samples, lag: int) -> tuple[float, float]:
-    """The strength of the strongest tone in the lag product, and the sweep that would give it."""
-    tones = abs(fft(samples[lag:] * samples[:-lag].conj(), fast_size(4 * len(samples))))
-    place, height = circular_peak(tones)
-    return height * len(samples) / (len(samples) - lag), place * len(samples) ** 2 / lag
-
-
-def fit_staircase(frame: Frame, sweep: float) -> tuple[int, Match] | None:
-    """How many steps, and where they lie."""
-    length, start = frame.length, frame.prior.start
+def by_its_line(frame: Frame, sweep: float) -> Staircase | None:
+    """For one that passes for this sweep. Less the sweep, it repeats from step to step."""
+    start, length = frame.prior.start, frame.length
     if abs(sweep) < _FEWEST_CYCLES * FEWEST_STEPS**2:
         return None
     if frame.is_periodic:  # it starts where its line leaves the band
-        lines = _dechirped(_between(frame, start, start + length), sweep)
-        start -= (
-            circular_peak(lines)[0]
-            * len(frame.zoomed(_OVERSAMPLING * frame.bandwidth))
-            * length**2
-            / sweep
-        )
-    count = _count(_between(frame, start, start + length), sweep)
-    if not count:
-        return None
-    reach = _REACH if frame.is_periodic else min(frame.prior.edge_slack * count / length, 0.5)
-    best = max(
-        (
-            _peak(frame, start + late * length / count / _STARTS, sweep, count)
-            for late in range(-int(reach * _STARTS), int(reach * _STARTS) + 1)
-        ),
-        key=lambda peak: peak.energy,
+        samples = _between(frame, start)
+        start -= circular_peak(_dechirped(samples, sweep))[0] * len(samples) * length / sweep
+    samples = _between(frame, start)
+    lines = np.maximum(_dechirped(samples, sweep) - 1, 1e-9)
+    alike = fft(power(fft(lines / lines.max())), inverse=True).real
+    counts = np.arange(
+        FEWEST_STEPS, min(MOST_STEPS, math.isqrt(int(abs(sweep) / _FEWEST_CYCLES))) + 1
     )
+    places = np.rint(counts * len(lines) / len(samples)).astype(int)
+    heights = (alike[places] - np.median(alike[places[0] // 2 : 2 * places[-1]])) / alike[0]
+    if heights.max() < max(_REPEATS, _CLEAR / lines.max()):
+        return None
+    return Staircase(int(counts[heights.argmax()]), sweep, start, 2.0)
+
+
+def fit_staircase(frame: Frame, staircase: Staircase) -> Match:
+    """Where its steps lie."""
+    count, sweep, start, doubt = staircase
+    step = frame.length / count
+    reach = round(
+        _STARTS * (doubt if frame.is_periodic else min(frame.prior.edge_slack / step, 0.5))
+    )
+    starts = start + np.arange(-reach, reach + 1) * step / _STARTS
+    best = max((_peak(frame, each, sweep, count) for each in starts), key=lambda peak: peak.energy)
     # Each step has a phase and a level of its own, which would take some of any noise.
     best = best._replace(energy=best.energy - count - 3 * math.sqrt(count))
-    return count, frame.match(best, count * math.log1p(best.score / count))
+    return frame.match(best, count * math.log1p(best.score / count))
 
 
-def _between(frame: Frame, start: float, end: float) -> Samples:
-    """In a frame of two periods, the span is moved by whole ones to lie within it."""
+def _between(frame: Frame, start: float) -> Samples:
+    """A pulse's length of samples. In a frame of two periods, they are moved to lie within it."""
     window = frame.zoomed(_OVERSAMPLING * frame.bandwidth)
-    moved = start % frame.length - start if frame.is_periodic else 0.0
-    first, after = span_of(len(window), start + moved, end + moved)
+    start = start % frame.length if frame.is_periodic else start
+    first, after = span_of(len(window), start, start + frame.length)
     return window[first:after]
+
+
+def _spectra(samples: Samples, count: int, padding: int) -> Floats:
+    """Of equal parts, in noise densities."""
+    n = np.arange(len(samples))
+    part = n * count // len(n)
+    rows = np.zeros((count, len(n) // count + 1), np.complex64)
+    rows[part, n - -(-part * len(n) // count)] = samples
+    spectra = scipy.fft.fft(rows, fast_size(padding * rows.shape[1]))
+    return power(spectra.ravel()).reshape(spectra.shape) * np.float32(count / len(n))
+
+
+def _tones(frame: Frame, start: float, count: int) -> tuple[float, Floats]:
+    """The energy, beyond chance, in each part's strongest tone; and those in cycles a pulse."""
+    samples = _between(frame, start)
+    spectra = _spectra(samples, count, 4)
+    chance = count * (math.log(spectra.shape[1]) + _A_STEP * frame.energy)
+    tones = np.fft.fftfreq(spectra.shape[1])[spectra.argmax(axis=1)] * len(samples)
+    return float(spectra.max(axis=1).sum()) - chance, tones
+
+
+def _off_line(tones: Floats, step: float) -> Floats:
+    errors = tones - step * np.arange(len(tones))
+    return errors - float(np.median(errors))
 
 
 def _dechirped(samples: Samples, sweep: float) -> Floats:
@@ -89,28 +134,11 @@ def _dechirped(samples: Samples, sweep: float) -> Floats:
     return lines / np.float32(len(samples))
 
 
-def _count(samples: Samples, sweep: float) -> int:
-    """From the spacing of the lines that are left when the sweep is taken out."""
-    lines = np.maximum(_dechirped(samples, sweep) - 1, 1e-9)
-    alike = fft(power(fft(lines / lines.max())), inverse=True).real
-    most = min(MOST_STEPS, int(math.sqrt(abs(sweep) / _FEWEST_CYCLES)))
-    places = np.rint(np.arange(FEWEST_STEPS, most + 1) * len(lines) / len(samples)).astype(int)
-    if not len(places):
-        return 0
-    heights = (alike[places] - np.median(alike[places[0] // 2 : 2 * places[-1]])) / alike[0]
-    is_clear = heights.max() > max(_REPEATS, _CLEAR / lines.max())
-    return FEWEST_STEPS + int(heights.argmax()) if is_clear else 0
-
-
 def _peak(frame: Frame, start: float, sweep: float, count: int) -> Peak:
-    samples = _between(frame, start, start + frame.length)
+    samples = _between(frame, start)
     n = np.arange(len(samples))
-    step = n * count // len(samples)
-    level = samples * phasor(-2 * np.pi * sweep / count * (step - (count - 1) / 2) * n / len(n))
-    rows = np.zeros((count, len(n) // count + 1), np.complex64)
-    rows[step, n - -(-step * len(n) // count)] = level
-    spectra = fft(rows, fast_size(4 * rows.shape[1]))
-    sums = power(spectra.ravel()).reshape(spectra.shape).sum(axis=0) * count / len(n)
-    place, energy = circular_peak(sums)
+    tones = sweep / count * (n * count // len(n) - (count - 1) / 2)
+    level = samples * phasor(-2 * np.pi * tones * n / len(n))
+    place, energy = circular_peak(_spectra(level, count, 4).sum(axis=0))
     carrier = place * len(n) / frame.length
     return Peak(energy * frame.prior.trust, energy, start, start + frame.length, carrier)

@@ -65,28 +65,29 @@ class Classifier:
         """The record of a plain pulse, or of a piece of a signal that stays on."""
         if portrait := region.portrait:
             label = self._portraits.of(
-                portrait, lambda: radar_label(portrait, self._namer), self.mode
+                portrait, lambda: radar_label(portrait, self._namer(tries_rare=True)), self.mode
             )
             return self.with_comms(region, replace(region.pdw, label=label))[0]
         return plain_pulse(region) if self.mode != "always" else None
 
-    @property
-    def _namer(self) -> Namer:
-        return Namer(lambda part: self._named([part])[0], self.card.image)
+    def _namer(self, tries_rare: bool) -> Namer:
+        return Namer(lambda part: self._named([part], tries_rare)[0], self.card.image)
 
-    def _named(self, regions: Sequence[Region]) -> list[Named]:
+    def _named(self, regions: Sequence[Region], tries_rare: bool = True) -> list[Named]:
         opinions = self.runtime.propose([r.image for r in regions if r.image is not None])
         doubted = [n for n, opinion in enumerate(opinions) if self.distrusts(opinion)]
         refined = dict(
             zip(doubted, self.runtime.refine([opinions[n] for n in doubted]), strict=True)
         )
         return [
-            self.decide(region, opinion, refined.get(n))
+            self.decide(region, opinion, refined.get(n), tries_rare)
             for n, (region, opinion) in enumerate(zip(regions, opinions, strict=True))
         ]
 
     def _separated(self, region: Region, whole: Named) -> list[Pdw]:
-        signals = signals_in(region, whole, self._namer) if region.is_from_stream else [whole.pdw]
+        # What subtraction leaves would often pass for a code that may have any chips.
+        namer = self._namer(tries_rare=False)
+        signals = signals_in(region, whole, namer) if region.is_from_stream else [whole.pdw]
         return [each for signal in signals for each in self.with_comms(region, signal)]
 
     def with_comms(self, region: Region, signal: Pdw) -> list[Pdw]:
@@ -106,11 +107,13 @@ class Classifier:
         scores = opinion.scores if arn_scores is None else (opinion.scores + arn_scores) / 2
         return dict(zip(self.card.classes, softmax(scores).tolist(), strict=True))
 
-    def decide(self, region: Region, opinion: Opinion, arn_scores: Floats | None) -> Named:
+    def decide(
+        self, region: Region, opinion: Opinion, arn_scores: Floats | None, tries_rare: bool = True
+    ) -> Named:
         """Fit waveforms to the region: PRN's class and its twins, or all that ARN leaves open."""
         baseband, arn_ran = baseband_of(region), arn_scores is not None
         verdict = weigh(baseband, self.shares(opinion, arn_scores), not arn_ran, self._untrained)
-        verdict = or_rare(baseband, verdict)
+        verdict = or_rare(baseband, verdict) if tries_rare else verdict
         fit = verdict.fit and placed_in_input(verdict.fit, region.pdw)
         return Named(labelled(region.pdw, baseband, verdict, arn_ran), fit, verdict.explained)
 

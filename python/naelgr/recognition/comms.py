@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..continuous.steady import Kind
-from ..dsp import Floats, Samples, softmax
+from ..dsp import Floats, Samples, softmax, wrapped
 from ..families.cw import CW
 from ..families.registry import registry
 from ..families.waveform import KeyedFit
@@ -97,7 +97,9 @@ class CommsClassifier:
             return [pdw]
         label = replace(label, parameters=registry().scaled(waveform.parameters, 1 / step))
         moved = 0.0 if pdw.is_piece else match.carrier / step
-        return [replace(pdw, label=label, center=pdw.center + moved)]
+        return [
+            replace(pdw, label=label, center=wrapped(pdw.center + moved) if moved else pdw.center)
+        ]
 
     def _with_network(self, shares: dict[str, float], symbols: Samples) -> dict[str, float]:
         """SCFNet has its say on how its own classes divide their share."""

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from ..dsp import wrapped
 from ..families.waveform import Fit
 from ..fitting.frame import Baseband, Match
 from ..imaging.region import Region
@@ -56,7 +57,7 @@ def labelled(pdw: Pdw, baseband: Baseband, verdict: Verdict, arn_ran: bool) -> P
     pdw = replace(pdw, label=label)
     if fit is None or verdict.period or verdict.confidence < _SURE or pdw.is_piece:
         return pdw
-    pdw = replace(pdw, center=pdw.center + fit.match.carrier)
+    pdw = replace(pdw, center=wrapped(pdw.center + fit.match.carrier))
     is_strong = verdict.energy > _ENERGY_IS_BETTER
     return pdw if is_strong and pdw.cut_short else _with_edges(pdw, baseband, fit.match, is_strong)
 
