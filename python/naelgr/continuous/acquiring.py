@@ -35,7 +35,7 @@ class Acquired(NamedTuple):
 def acquire(samples: Samples, comb: Comb) -> Acquired | None:
     """Nothing unless the comb is of a signal that is on to the window's end, and for most of it."""
     template, rate, line = Template(comb.period, comb.line), 1 / comb.period, comb.line
-    weights = abs(template.orders) <= comb.width * comb.period / 2 + 1
+    weights: Floats = (abs(template.orders) <= comb.width * comb.period / 2 + 1).astype(float)
     for rounds_left in range(_ALIGNMENTS, -1, -1):
         folds, edges = _segment_folds(shift(samples, -line), template, rate)
         count, length, scale = len(folds), int(edges[-1]), abs(folds).max() + np.float32(1e-30)

@@ -117,7 +117,7 @@ def raised_levels(samples: Samples, clock: Clock, size: int) -> tuple[Floats, fl
 
 @compiled_unlocked
 def _levels_by_phase(samples: Samples, clock: Clock, size: int) -> Floats:
-    """The power at each phase of the period, as a geometric mean, which few outliers cannot move."""
+    """The power at each phase of the period, as a geometric mean, which outliers hardly move."""
     bits, totals, counts = power(samples).view(np.int32), np.zeros(size), np.zeros(size)
     place, step = clock.turn % 1 * size, clock.rate * size
     for value in bits:

@@ -27,7 +27,8 @@ def strongest_gate(samples: Samples, noise: float) -> Gate:
     count, spectrum = len(samples), fft(samples)
     band = measure_band(spectrum, count, np.array([noise]))
     is_in = (
-        abs((np.fft.fftfreq(count) - band.center + 0.5) % 1 - 0.5) <= 0.6 * band.width + 2 / count
+        abs((np.fft.fftfreq(count, 1.0) - band.center + 0.5) % 1 - 0.5)
+        <= 0.6 * band.width + 2 / count
     )
     narrow = fft(spectrum * is_in / np.float32(count), inverse=True)
     views = (narrow, float(is_in.mean())), (samples, 1.0)

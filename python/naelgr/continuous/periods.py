@@ -32,7 +32,7 @@ _COHERENT = 0.55  # how steadily the phase turns from one multiple to the next
 
 
 class Comb(NamedTuple):
-    """Lines one over `period` apart. One is at `line`, in the middle of the band that shows them."""
+    """Lines one over `period` apart. One is at `line`, amid the band that shows them."""
 
     period: float
     line: float
@@ -127,7 +127,7 @@ def _best_lags(correlations: Samples) -> Floats:
         while first < peaks.size // 2 - 1:
             after = min(first + first // _SEEDS_AN_OCTAVE + 1, peaks.size // 2 - 1)
             if largest(peaks[first:after]) > _SEED:
-                seed = first + peaks[first:after].argmax()
+                seed = first + int(peaks[first:after].argmax())
                 count = min(_MULTIPLES, (peaks.size - 1) // (seed + 1))
                 lag = _fitted(peaks, seed, 0.6, count)
                 is_worth = _heights(peaks, lag, count).sum() > max(EVIDENCE, _PREFER_SHORT * best)

@@ -244,7 +244,7 @@ class Repeater(Steady):
 
     def _is_a_pass(self) -> bool:
         """Whether it fills the band, and fades in and out as a sweep does through a filter."""
-        below = np.cumsum(power(self._template.trusted), dtype=float)
+        below = np.cumsum(power(self._template.trusted), dtype=float) + 1e-300
         if np.mean(abs(below / below[-1] - 0.5) < 0.4) < 0.8 * _WHOLE_BAND:
             return False
         powers = np.sort(power(self._template.table))

@@ -14,6 +14,7 @@ KEPT = 1.3  # of a signal's bandwidth, in its portrait
 
 _GAP_CELL, _CALM_CELL = 12, 48  # independent values whose power is judged together
 _GAP, _MOST_GAPS = 0.2, 0.005  # of its power, in a cell where it is off; the share of those
+_A_DIP, _MOST_DIPS = 0.3, 0.02  # the same, of its usual power with the noise
 _DISTURBED, _LEAST_CALM = 2.5, 0.7  # times the quiet cells' power; the share that must be under it
 _LINE, _LINE_BINS, _MOST_LINES = 0.03, 12, 8  # of the power, in a carrier that is taken out first
 _A_BURST, _LEAST_CLEAR = 3.5, 3000  # times the usual power; samples
@@ -42,6 +43,8 @@ def presence(portrait: Portrait, width: float, level: float) -> Presence:
     length = math.ceil(_CALM_CELL / max(band, 0.1))
     cells = _means(powers, length)
     if min(len(cells), len(brief)) < 8 or np.mean(brief < noise + _GAP * level) > _MOST_GAPS:
+        return Presence.BURSTS
+    if np.mean(cells < _A_DIP * np.median(cells)) > _MOST_DIPS:  # its band's noise may be unknown
         return Presence.BURSTS
     is_calm = cells < _DISTURBED * np.quantile(cells, 0.1)
     if is_calm.mean() < _LEAST_CALM or np.median(cells) < noise + level / 2:

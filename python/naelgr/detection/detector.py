@@ -6,6 +6,7 @@ import numpy as np
 
 from ..buffer import SlidingBuffer
 from ..continuous.look import Receiver
+from ..continuous.steady import Steady
 from ..continuous.watch import MARGIN, WINDOW, Watch
 from ..dsp import Floats, Samples
 from ..errors import in_range, positive
@@ -179,13 +180,14 @@ class Detector:
         if self._raw.end - self._next_start < (1 if final else 2 * BLOCK):
             return None
         first_look = min(self._learning_span, WINDOW)
-        receiver = Receiver(
-            self._sample_rate, self.one_sided, lambda *what: count_bursts(*what, self.threshold)
-        )
+        receiver = Receiver(self._sample_rate, self.one_sided, self._count_bursts)
         self._watch = Watch(self._raw, self._next_start, first_look, receiver)
         if self._background:  # after lost samples, there is nothing new to look for yet
             self._watch.put_off_looking()
         return self._watch
+
+    def _count_bursts(self, samples: Samples, signal: Steady) -> int:
+        return count_bursts(samples, signal, self.threshold)
 
     def _start_run(self, watch: Watch, is_done: bool) -> Run | None:
         if self._background is None:

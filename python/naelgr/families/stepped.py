@@ -57,7 +57,7 @@ class Stepped(Costas):
         if found is None:
             return None
         match = fit_staircase(frame, found)
-        return Fit(cls.of(found.count, found.sweep / found.count, match.length), match)
+        return Fit(cls.of(found.steps, found.sweep / found.steps, match.length), match)
 
     @property
     def steps(self) -> int:

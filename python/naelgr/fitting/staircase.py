@@ -24,7 +24,7 @@ _STARTS = 12  # that are tried in a step
 class Staircase(NamedTuple):
     """`sweep` is all its steps together, in cycles a pulse. `start` is good to `doubt` steps."""
 
-    count: int
+    steps: int
     sweep: float
     start: float
     doubt: float
@@ -118,7 +118,7 @@ def _tones(frame: Frame, start: float, count: int) -> tuple[float, Floats]:
     samples = _between(frame, start)
     spectra = _spectra(samples, count, 4)
     chance = count * (math.log(spectra.shape[1]) + _A_STEP * frame.energy)
-    tones = np.fft.fftfreq(spectra.shape[1])[spectra.argmax(axis=1)] * len(samples)
+    tones = np.fft.fftfreq(spectra.shape[1], 1.0)[spectra.argmax(axis=1)] * len(samples)
     return float(spectra.max(axis=1).sum()) - chance, tones
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..buffer import SlidingBuffer
+from ..continuous.look import Receiver
 from ..continuous.watch import Watch
 from ..detection.grid import BINS, BLOCK, ROW, fill_rows
 from ..detection.tones import cancel_tones, find_tones
@@ -90,10 +91,9 @@ def _without_steady(recording: Recording, first: int, after: int) -> Samples:
     end = min(max(start + _WATCHED, after), capture.end)
     raw = SlidingBuffer(np.complex64, first=start)
     raw.extend(end - start)[:] = _read(recording, start, end)
-    watch, window = (
-        Watch(raw, start, end - start, capture.sample_rate),
-        np.empty(after - first, np.complex64),
-    )
+    # Every train counts as found singly, so that the burst's own is not taken away.
+    receiver = Receiver(capture.sample_rate, recording.one_sided, lambda samples, _: len(samples))
+    watch, window = Watch(raw, start, end - start, receiver), np.empty(after - first, np.complex64)
     watch.advance(end, is_final=True)
     watch.look(start, is_final=True)
     watch.clean(first, window)

@@ -1,7 +1,7 @@
 """Follow the emitters that stay on, whose records are pieces and not pulses."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ..dsp import decibels
@@ -20,7 +20,7 @@ class _Emitter:
         self.emitter_id, self.first, self.last = emitter_id, time, time
         self.pieces, self.has_news, self.seconds, self.peak = 0, True, 0.0, 0.0
         self.lowest, self.highest = math.inf, -math.inf
-        self.votes: Counter[str] = Counter()
+        self.votes = defaultdict[str, float](float)
         self.latest_of: dict[str, Pdw] = {}
         self.latest: Pdw
 
@@ -32,13 +32,13 @@ class _Emitter:
         self.lowest = min(self.lowest, pdw.frequency - reach)
         self.highest = max(self.highest, pdw.frequency + reach)
         if pdw.label:
-            self.votes[pdw.modulation] += pdw.label.confidence * pdw.duration  # type: ignore[assignment]
+            self.votes[pdw.modulation] += pdw.label.confidence * pdw.duration
             self.latest_of[pdw.modulation] = pdw
 
     def misfit(self, pdw: Pdw, time: float) -> float:
         """How unlike its last piece this one is: under 1 if it may be the next, or its return."""
         old, rate = self.latest, pdw.stream.rate
-        periods = [_parameters(each).get("period") for each in (old, pdw)]
+        periods = [_parameters(each).get("period", 0.0) for each in (old, pdw)]
         widths = [each.bandwidth * each.stream.rate for each in (old, pdw)]
         apart, gap = abs(pdw.frequency - old.frequency), (time - self.last) * rate
         if gap < -pdw.length / 2 or (
@@ -53,7 +53,7 @@ class _Emitter:
         return apart / (_SAME_CENTER * max(widths) + 1 / pdw.duration)
 
     def summary(self, epoch: float) -> Summary:
-        label, votes = (self.votes.most_common(1) or [(UNKNOWN, 0.0)])[0]
+        label, votes = max(self.votes.items(), key=lambda vote: vote[1], default=(UNKNOWN, 0.0))
         parameters = _parameters(self.latest_of.get(label, self.latest))
         period, duty = parameters.get("period"), parameters.get("duty_cycle")
         pri = period if duty else None  # of a train whose pulses are too faint to show singly
