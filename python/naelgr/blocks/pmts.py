@@ -7,6 +7,7 @@ import enum
 import functools
 import math
 import struct
+import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -50,11 +51,18 @@ class _Made(NamedTuple):
 _REMEMBERED = 256  # dictionaries: more than our blocks' queues hold
 _recent: OrderedDict[int, _Made] = OrderedDict()
 
+_LARGE_BYTES, _KEPT_BYTES = 1 << 17, 1 << 25
+_large: OrderedDict[int, tuple[NDArray[Any], Pmt]] = OrderedDict()
+_large_lock = threading.Lock()
+
 symbol = functools.lru_cache(maxsize=1024)(pmt.intern)
 
 
 def array(value: Pmt) -> NDArray[Any]:
     """The items of a uniform vector."""
+    for items, vector in tuple(_large.values()):
+        if vector is value:
+            return items
     data = pmt.serialize_str(value)
     _, code, count, padding = _VECTOR_HEADER.unpack_from(data)
     if code not in _VECTOR_TYPES:
@@ -66,7 +74,30 @@ def array(value: Pmt) -> NDArray[Any]:
 
 def to_pmt(value: Any) -> Pmt:
     """A PMT for a value, a NumPy scalar or array, or a dictionary of them."""
-    return pmt.deserialize_str(_serialised(value))
+    if _is_large(value):
+        return _large_vector(value)
+    if not (isinstance(value, dict) and (large := [k for k, v in value.items() if _is_large(v)])):
+        return pmt.deserialize_str(_serialised(value))
+    made = to_pmt({name: item for name, item in value.items() if name not in large})
+    for name in large:
+        made = pmt.dict_add(made, symbol(name), _large_vector(value[name]))
+    return made
+
+
+def _is_large(value: Any) -> bool:
+    return type(value) is np.ndarray and value.nbytes > _LARGE_BYTES
+
+
+def _large_vector(items: NDArray[Any]) -> Pmt:
+    """The latest are kept, so that neither side converts one twice. The items must not change."""
+    with _large_lock:
+        known = _large.pop(id(items), None)
+    known = known or (items, pmt.deserialize_str(_serialised(items)))
+    with _large_lock:
+        _large[id(items)] = known
+        while sum(each.nbytes for each, _ in _large.values()) > _KEPT_BYTES:
+            _large.popitem(last=False)
+    return known[1]
 
 
 def _serialised(value: Any) -> bytes:

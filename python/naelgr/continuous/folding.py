@@ -6,12 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiling import compiled_unlocked
-from ..dsp import Floats, Samples, power
+from ..dsp import Floats, Samples, power, shift
 from .spectrum import CELL, usual
 
 # The columns of `cell_sums`: products of the samples, the replica and its slope.
 MATCH, SLOPE_MATCH, SLOPE_OVERLAP, NORM, SLOPE_NORM, ENERGY = range(6)
 
+OVERRUN = 8 * CELL  # entries: a cell's worth at the most oversampling
+
+_A_BIT = np.float32(2**-24)
 _OUTLIER = np.float32(8)  # times the level at its phase: such a sample is some other signal's
 _CLEARLY = 6.0  # nepers over the root of the periods, which is nearly five deviations
 PHASE_NOISE = 8e-6  # rad² a sample, which errs on the side of a poor oscillator
@@ -26,22 +29,32 @@ class Clock(NamedTuple):
 
 
 @compiled_unlocked
-def cell_sums(samples: Samples, table: Samples, clock: Clock) -> tuple[Samples, Samples]:
-    """The replica, and a row of sums for each cell. The table ends with its first entry again."""
-    size, replica = table.size - 1, np.empty(samples.size, np.complex64)
+def cell_sums(
+    samples: Samples, table: Samples, clock: Clock, carrier: float
+) -> tuple[Samples, Samples]:
+    """The replica, and a row of sums for each cell.
+
+    The table goes on for `OVERRUN` entries into its next period.
+    """
+    size, replica = table.size - OVERRUN, np.empty(samples.size, np.complex64)
     sums = np.zeros((-(-samples.size // CELL), 6), np.complex128)
-    step, slopes = clock.rate * size, np.empty(CELL, np.complex64)
+    step, slopes = np.uint64(clock.rate * size * 2**32), np.empty(CELL, np.complex64)
+    turns = shift(np.ones(CELL, np.complex64), carrier)
+    turn, stride = 1 + 0j, np.exp(2j * np.pi * carrier * CELL)
     for cell in range(len(sums)):
         seen, made = samples[cell * CELL :][:CELL], replica[cell * CELL :][:CELL]
-        place = (clock.turn + cell * CELL * clock.rate) % 1 * size
-        for n in range(seen.size):
-            place -= size * (place >= size)
-            index = np.uint32(place)
-            low, rise = table[index], table[index + np.uint32(1)] - table[index]
-            share = np.float32(place - index)
-            slopes[n] = rise
-            made[n] = complex(low.real + share * rise.real, low.imag + share * rise.imag)
-            place += step
+        place = np.uint64((clock.turn + cell * CELL * clock.rate) % 1 * size * 2**32)
+        for n in range(np.uint64(seen.size)):
+            index = (place + n * step) >> np.uint64(32)
+            made[n], slopes[n] = table[index], table[index + np.uint64(1)]
+        first_turn, turn = np.complex64(turn), turn * stride
+        for n in range(np.uint64(seen.size)):
+            share = np.float32(np.int32(np.uint32(place + n * step) >> np.uint32(8))) * _A_BIT
+            low, rise, phase = made[n], slopes[n] - made[n], turns[n] * first_turn
+            between = np.complex64(
+                complex(low.real + share * rise.real, low.imag + share * rise.imag)
+            )
+            made[n], slopes[n] = between * phase, rise * phase
         a = b = c = d = e = f = norm = slope_norm = energy = np.float32(0)
         for n in range(seen.size):
             x, t, s = seen[n], made[n], slopes[n]

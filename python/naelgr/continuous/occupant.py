@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from ..dsp import Floats, Samples, shift
+from ..dsp import Floats, Samples
 from ..measurement.edges import cusum, max_subarray
 from ..measurement.spectrogram import Spectrogram, hann_taper
 from . import folding
 from .bands import Occupied
-from .spectrum import cell_powers, usual
+from .spectrum import usual_power
 from .steady import BANDS, Steady
 
 _BINS_IN_BAND, _MOST_BINS, _VALUES = 8, 4096, 32  # of a frame; and that are judged together
@@ -19,9 +19,10 @@ _GAP = 2.0  # stretches without it, that end it
 _PEAK_FRAMES, _PEAK_QUANTILE, _HEADROOM = 8, 0.99, 1.3
 _NOISE_PEAK, _CLICK = 14.0, 3.0  # times its level, that noise reaches, and that a click may
 _SPLATTER = 0.01  # of its power, as a density a cycle away
+_PEAK_HOP, _SHORTEST_STRETCH = 3 * BANDS, 512  # samples: it need not all be looked at
 _ONE_BAND = BANDS / 1.5  # its density, if all its power is in one band of a Hann window's
-_FRAMES = Spectrogram(hann_taper(BANDS), BANDS)
-_FLAT = np.ones(2, np.complex64)
+_FRAMES = Spectrogram(hann_taper(BANDS), _PEAK_HOP)
+_FLAT = np.ones(1 + folding.OVERRUN, np.complex64)
 
 
 class Occupant(Steady):
@@ -29,15 +30,14 @@ class Occupant(Steady):
 
     def __init__(self, band: Occupied) -> None:
         self.center, self.width, self.carrier = band.center, band.width, band.carrier
+        self.is_subtracted = band.carrier is not None
         self._renew(band)
         bins = min(max(1 << math.ceil(math.log2(_BINS_IN_BAND / band.width)), 64), _MOST_BINS)
         reach = math.ceil(band.width * bins / 2) + 1
         self._bins = (round((band.center + 0.5) * bins) + np.arange(-reach, reach + 1)) % bins
         frames = math.ceil(_VALUES / len(self._bins))
-        self._frames, self._stretch = (
-            Spectrogram(hann_taper(bins), bins, bins, frames),
-            bins * frames,
-        )
+        hop = max(bins, _SHORTEST_STRETCH // frames)
+        self._frames, self._stretch = Spectrogram(hann_taper(bins), hop, bins, frames), hop * frames
         self.edge_doubt = 3 * self._stretch
         self._share = len(self._bins) / bins
         self._remains = self._earlier = np.zeros(BANDS)
@@ -63,16 +63,14 @@ class Occupant(Steady):
     def follow(self, samples: Samples, offset: int) -> tuple[int, int]:
         first, after = self._span_on(samples)
         if self.carrier is not None and after > first:
-            centred = shift(samples[first:after], -self.carrier)
-            replica, sums = folding.cell_sums(centred, _FLAT, folding.Clock(0.0, 0.0))
-            left = usual(cell_powers(centred)) if len(sums) > 1 else self.noise
-            gains, _ = folding.smoothed_gains(sums, self.noise, left / 2, self.power)
-            folding.subtract(centred, replica, gains)
-            samples[first:after] = shift(centred, self.carrier)
+            own, still = samples[first:after], folding.Clock(0.0, 0.0)
+            replica, sums = folding.cell_sums(own, _FLAT, still, self.carrier)
+            gains, _ = folding.smoothed_gains(sums, self.noise, usual_power(own) / 2, self.power)
+            folding.subtract(own, replica, gains)
         return first, after
 
     def learn(self, residual: Samples) -> None:
-        count = len(residual) // (BANDS * _PEAK_FRAMES)
+        count = len(residual) // (_PEAK_HOP * _PEAK_FRAMES)
         if not count:
             return
         frames = _FRAMES.rows(residual, count * _PEAK_FRAMES)

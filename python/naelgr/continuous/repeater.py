@@ -11,7 +11,7 @@ from ..measurement.excess import excess_evidence
 from . import folding
 from .acquiring import Acquired
 from .folding import MATCH, NORM, SLOPE_MATCH, SLOPE_NORM, SLOPE_OVERLAP, Clock
-from .spectrum import CELL, cell_powers, usual
+from .spectrum import CELL, usual_power
 from .steady import BANDS, Kind, Portrait, Steady
 
 _A_CARRIER = 0.5  # of the power in one line: the rest is only its modulation
@@ -36,7 +36,7 @@ _AT_THE_EDGE = 0.44  # cycles a sample, beyond which a signal's own band is ther
 _CENTRED = 0.1  # of another's bandwidth
 _ITS_NOISE = 3.0  # times what it adds on average
 _AMPLE = 5000.0  # noise densities: more would not change its label
-_SETTLED, _RELEARNING = 4, 4  # pieces, after which it learns from only one in so many
+_SETTLED, _RELEARNING = 4, 8  # pieces, after which it learns from only one in so many
 
 
 class Repeater(Steady):
@@ -51,7 +51,7 @@ class Repeater(Steady):
         self._level, self._pieces, self._portrayed = 1.0, 0, 0.0
         self._length, self._seen = len(samples), offset + len(samples) - CELL
         self._margins: Floats = np.zeros(1)
-        self._usual = self._floor = usual(cell_powers(samples))
+        self._usual = self._floor = usual_power(samples)
         self._followed: tuple[slice, Clock, float, Samples] | None = None
         self.shortest_piece = math.ceil(3 * period)
         self._describe(afresh=True)
@@ -104,22 +104,21 @@ class Repeater(Steady):
         turn, rate = self._clock
         self._clock = clock = Clock(turn + (offset - self._offset) * rate, rate)
         self._offset, self._followed, carrier = offset, None, self._carrier
-        centred = shift(samples, -carrier)
-        replica, sums = folding.cell_sums(centred, self._template.table, clock)
+        replica, sums = folding.cell_sums(samples, self._template.table, clock, carrier)
         first, after = self._cells_on(sums)
         if after == first:
             return 0, 0
         sums, span = sums[first:after], slice(first * CELL, min(after * CELL, len(samples)))
         gains, weights = folding.smoothed_gains(sums, self.noise, self._usual, self._level)
-        folding.subtract(centred[span], replica[span], gains)
-        left = usual(cell_powers(centred[span])) if len(gains) > 1 else self._usual
+        folding.subtract(samples[span], replica[span], gains)
+        left = usual_power(samples[span]) or self._usual
         level = float(np.average(power(gains), weights=sums[:, NORM].real + 1e-300))
         has_risen = left > _UNEXPLAINED * self.power + _NOISE_RISE * self._usual
         if has_risen and level < self._level / 2:
+            folding.subtract(samples[span], replica[span], -gains)
             return 0, 0
         self._usual, self._level, self.power = left, level, level * self._template.power
         at_span = Clock(clock.turn + span.start * rate, rate)
-        samples[span] = shift(centred[span], carrier, 2 * math.pi * (carrier * span.start % 1))
         self._followed = span, at_span, carrier, gains
         self._steer(sums, weights, gains, span.start)
         return span.start, span.stop

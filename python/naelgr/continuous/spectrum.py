@@ -31,6 +31,12 @@ def usual(powers: Floats) -> float:
     return float(np.median(powers[:: powers.size // 1021 | 1]))
 
 
+def usual_power(samples: Samples) -> float:
+    """The median power of their cells."""
+    cells = samples[: len(samples) // CELL * CELL].reshape(-1, CELL)
+    return usual(cell_powers(cells[:: len(cells) // 1021 | 1].ravel())) if len(cells) else 0.0
+
+
 def long_spectrum(samples: Samples, one_sided: bool) -> Floats:
     """From -1/2 upward, as power a sample. It is zero below 0 Hz if it is `one_sided`."""
     transform = plan((fast_size(len(samples), 1024),))

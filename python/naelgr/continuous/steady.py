@@ -39,6 +39,7 @@ class Steady(ABC):
     portrait: Portrait | None  # nothing if it is only noise, which is not reported
     shortest_piece = 0  # samples
     edge_doubt = 64  # samples by which its start and its end may be out
+    is_subtracted = True  # or a part of it
     is_lost = False  # it is no longer what it was, though its band is not empty
     has_begun = False  # to be reported
 

@@ -18,6 +18,7 @@ _A_DIP, _MOST_DIPS = 0.3, 0.02  # the same, of its usual power with the noise
 _DISTURBED, _LEAST_CALM = 2.5, 0.7  # times the quiet cells' power; the share that must be under it
 _LINE, _LINE_BINS, _MOST_LINES = 0.03, 12, 8  # of the power, in a carrier that is taken out first
 _A_BURST, _LEAST_CLEAR = 3.5, 3000  # times the usual power; samples
+_ENOUGH = 1 << 16  # samples to name any signal by
 _TAPERED = 0.1  # of the samples
 _PHASE_NOISE = 0.02  # of the power: what is left beside a carrier may be that, if in quadrature
 _CLEAR = 20.0  # nats
@@ -64,7 +65,8 @@ def undisturbed(portrait: Portrait, width: float) -> Portrait:
     samples = portrait.samples[
         (edges[longest] + 2) * length : max(edges[longest + 1] - 1, 0) * length
     ]
-    return portrait._replace(samples=samples) if len(samples) > _LEAST_CLEAR else portrait
+    samples = samples if len(samples) > _LEAST_CLEAR else portrait.samples
+    return portrait._replace(samples=samples[-_ENOUGH:].copy())
 
 
 def _means(powers: Floats, length: float) -> Floats:

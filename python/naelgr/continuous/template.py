@@ -8,6 +8,7 @@ import scipy.ndimage
 from ..dsp import Floats, Samples, largest, power
 from ..fourier import fast_size, fft
 from ..measurement.band import Band, measure_band
+from .folding import OVERRUN
 from .gating import strongest_gate
 from .spectrum import usual
 from .steady import BANDS, Kind, Portrait
@@ -164,7 +165,7 @@ class Template:
         spectrum = np.zeros(self.size, np.complex64)
         spectrum[self.orders] = self.trusted / self._droop
         table = fft(spectrum, inverse=True)
-        self.table, self.peak = np.append(table, table[0]), largest(power(table))
+        self.table, self.peak = np.resize(table, self.size + OVERRUN), largest(power(table))
 
 
 def _smoothed(values: Floats, span: int) -> Floats:

@@ -17,7 +17,7 @@ MARGIN = 8192  # samples that follow any piece but the last, to cut it out with
 _SHORTEST_WINDOW = 1 << 14
 _GRID = 4096  # samples, on which pieces are cut
 _DECIMATION = 256  # the most that the imager has: it divides the pieces, so that they join
-_LOOK_SECONDS, _PIECE_SECONDS = 2.0, 0.25
+_LOOK_SECONDS, _PIECE_SECONDS = 3.0, 0.25
 _AN_EDGE = 256, 4.0  # samples beyond an edge's doubt; and times its signal's power
 
 
@@ -184,8 +184,8 @@ class Watch:
                 self._note(each, first + start, first + end, is_on, is_last)
             if not is_on and (each.has_begun or after >= self.reached):
                 self._signals.remove(each)
-        before -= samples
-        if before.any():
+        if any(each.is_subtracted for each in signals):
+            before -= samples
             self.taken.add(first, before)
 
     def _note(self, signal: Steady, start: int, end: int, is_on: bool, is_last: bool) -> None:

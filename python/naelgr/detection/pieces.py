@@ -11,6 +11,7 @@ from .events import CONTEXT, Detection, Surroundings
 from .grid import BINS, BLOCK, ROW, ROW_LAG, fill_rows
 from .tones import NO_TONES
 
+_NARROW = 1 / 6  # of the band: a wider signal is not decimated, and so needs no filter
 _PASSED = 0.75  # of a signal's bandwidth, on each side of its centre
 
 
@@ -20,7 +21,7 @@ def as_burst(piece: Piece, watch: Watch, end: int) -> Detection:
     around = Surroundings(
         np.full(BINS, piece.noise, np.float32),
         piece.noise,
-        (piece.center - reach, piece.center + reach) if reach < 0.5 else (-0.5, 0.5),
+        (piece.center - reach, piece.center + reach) if piece.width < _NARROW else (-0.5, 0.5),
         NO_TONES,
         min(piece.start - watch.start, CONTEXT),
         min(end - piece.end, CONTEXT),

@@ -15,6 +15,7 @@ _SPARE = 3.0  # the least output rate, over the burst's bandwidth
 PASSBAND = 0.4  # of the output rate, on each side
 _MOST_DECIMATION = 256
 _FAINT = 150.0  # in noise densities: so little energy may show only a part of the burst
+_IN_THE_CACHE = 28 << 10  # samples that are filtered at a time, of a long burst
 _FILTER_REACH = 16  # output samples
 
 
@@ -58,6 +59,11 @@ def cut(window: Samples, first: int, after: int, channel: Channel, origin: int) 
     """
     step = channel.decimation
     plain = step == 1 and channel.below == channel.above == 0.5
+    if not plain and after - first > 2 * (part := max(_IN_THE_CACHE // step, 256) * step):
+        starts = range(first, after, part)
+        return np.concatenate(
+            [cut(window, n, min(n + part, after), channel, origin) for n in starts]
+        )
     margin = 0 if plain else _FILTER_REACH * max(step, 4)
     start = max(0, first - margin)
     phase = -2 * math.pi * (channel.center * (origin + start) % 1)

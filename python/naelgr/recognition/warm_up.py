@@ -60,7 +60,9 @@ def _steady_marks() -> list[Ended]:
     """Of a code with edges too sharp for the rate, which starts late, and an AM station."""
     rng, count = np.random.default_rng(0), 36_000
     samples = channel.noise(rng, count) + shift(4 * am(random_audio(rng, count, 0.02), 0.9), 0.3)
-    code = BinaryCode.draw_usual("BPSK", rng).synthesize(np.arange(count - 2000.0) / 500.3 % 1)
+    code = BinaryCode.draw_usual("BPSK", rng).synthesize(
+        np.arange(count - 2000, dtype=float) / 500.3 % 1
+    )
     samples[2000:] += 10 * code
     tagger = Tagger(1e6)
     return [mark for mark in tagger.feed(samples) + tagger.flush() if isinstance(mark, Ended)]
