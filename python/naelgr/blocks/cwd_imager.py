@@ -91,7 +91,7 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
         pdus: list[Pmt] = []
         for _ in range(len(self._waiting)):
             waiting = self._waiting.popleft()
-            if waiting.needed > self._history.end:
+            if waiting.needed > self._history.end or self._can_wait(waiting):
                 self._waiting.append(waiting)
                 continue
             with self.surviving("burst"):
@@ -100,7 +100,8 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
             if len(pdus) == BATCH:
                 self._send(pdus)
         self._send(pdus)
-        self._history.discard_before(self._history.end - HISTORY)
+        oldest = min((each.end for each in self._waiting), default=self._history.end)
+        self._history.discard_before(min(oldest, self._history.end) - HISTORY)
         if self._stream:
             is_last = self._stream.has_ended and self._stream.released == self._seen()
             self._status.report(self._stream.counts(), final=is_last)
@@ -112,6 +113,15 @@ class cwd_imager(Pinned, Guarded, gr.sync_block):
 
     def _seen(self) -> int:
         return self._history.end - (self._bursts.start or 0)
+
+    def _can_wait(self, waiting: Tagged) -> bool:
+        """The tagger works on a whole piece at a time. Ours is best cut while it is at that."""
+        return (
+            waiting.mark.pdw.is_piece
+            and self._stream is not None
+            and self._stream.settled > self._seen()
+            and self._history.end - waiting.end < HISTORY
+        )
 
     def _backlog(self) -> int:
         return self._stream.backlog() if self._stream else 0

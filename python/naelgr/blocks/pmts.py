@@ -3,11 +3,11 @@
 `pmt.to_pmt` refuses NumPy's scalars, and the bindings build dictionaries and vectors item by item.
 """
 
+import ctypes
 import enum
 import functools
 import math
 import struct
-import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ import pmt
 from numpy.typing import NDArray
 
 from ..pdw import Pdw
+from ..recordings.fields import PORTRAIT
 
 Pmt = Any
 
@@ -34,12 +35,7 @@ class _Tag(enum.IntEnum):
 
 _END = b"\x06"
 _VECTOR_HEADER = struct.Struct(">BBIB")  # tag, item type, length, bytes of padding
-_VECTOR_TYPES: dict[int, np.dtype[Any]] = {
-    0x08: np.dtype("float32"),
-    0x09: np.dtype("float64"),
-    0x0A: np.dtype("complex64"),
-}
-_VECTOR_CODES = {kind: code for code, kind in _VECTOR_TYPES.items()}
+_VECTOR_CODES = {np.dtype("float32"): 0x08, np.dtype("float64"): 0x09, np.dtype("complex64"): 0x0A}
 
 
 class _Made(NamedTuple):
@@ -51,52 +47,69 @@ class _Made(NamedTuple):
 _REMEMBERED = 256  # dictionaries: more than our blocks' queues hold
 _recent: OrderedDict[int, _Made] = OrderedDict()
 
-_LARGE_BYTES, _KEPT_BYTES = 1 << 17, 1 << 25
-_large: OrderedDict[int, tuple[NDArray[Any], Pmt]] = OrderedDict()
-_large_lock = threading.Lock()
+_LARGE_BYTES, _KEPT_VECTORS = 1 << 12, 32
+_shared: OrderedDict[int, tuple[NDArray[Any], Pmt]] = OrderedDict()
+_VECTORS: dict[np.dtype[Any], tuple[Callable[[Pmt], bool], Callable[[int, int], Pmt]]] = {
+    np.dtype("complex64"): (pmt.is_c32vector, pmt.make_c32vector),
+    np.dtype("float32"): (pmt.is_f32vector, pmt.make_f32vector),
+    np.dtype("float64"): (pmt.is_f64vector, pmt.make_f64vector),
+}
+_address = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_memory_at = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t, ctypes.c_int)(
+    ("PyMemoryView_FromMemory", ctypes.pythonapi)
+)
+_WRITABLE = 0x200  # PyBUF_WRITE
 
 symbol = functools.lru_cache(maxsize=1024)(pmt.intern)
 
 
 def array(value: Pmt) -> NDArray[Any]:
     """The items of a uniform vector."""
-    for items, vector in tuple(_large.values()):
-        if vector is value:
-            return items
-    data = pmt.serialize_str(value)
-    _, code, count, padding = _VECTOR_HEADER.unpack_from(data)
-    if code not in _VECTOR_TYPES:
-        return np.asarray(pmt.to_python(value))
-    kind = _VECTOR_TYPES[code]
-    items = np.frombuffer(data, kind.newbyteorder(">"), count, _VECTOR_HEADER.size + padding)
-    return items.astype(kind)
+    for kind, (is_kind, _) in _VECTORS.items():
+        if is_kind(value):
+            return _view(value, kind).copy() if pmt.length(value) else np.empty(0, kind)
+    return np.asarray(pmt.to_python(value))
 
 
 def to_pmt(value: Any) -> Pmt:
     """A PMT for a value, a NumPy scalar or array, or a dictionary of them."""
     if _is_large(value):
-        return _large_vector(value)
+        return _vector(value)
     if not (isinstance(value, dict) and (large := [k for k, v in value.items() if _is_large(v)])):
         return pmt.deserialize_str(_serialised(value))
     made = to_pmt({name: item for name, item in value.items() if name not in large})
     for name in large:
-        made = pmt.dict_add(made, symbol(name), _large_vector(value[name]))
+        made = pmt.dict_add(
+            made, symbol(name), (_shared_vector if name == PORTRAIT else _vector)(value[name])
+        )
     return made
 
 
 def _is_large(value: Any) -> bool:
-    return type(value) is np.ndarray and value.nbytes > _LARGE_BYTES
+    return type(value) is np.ndarray and value.nbytes > _LARGE_BYTES and value.dtype in _VECTORS
 
 
-def _large_vector(items: NDArray[Any]) -> Pmt:
-    """The latest are kept, so that neither side converts one twice. The items must not change."""
-    with _large_lock:
-        known = _large.pop(id(items), None)
-    known = known or (items, pmt.deserialize_str(_serialised(items)))
-    with _large_lock:
-        _large[id(items)] = known
-        while sum(each.nbytes for each, _ in _large.values()) > _KEPT_BYTES:
-            _large.popitem(last=False)
+def _vector(items: NDArray[Any]) -> Pmt:
+    """By one copy of its memory. The bindings' own way makes a Python object of each item."""
+    vector = _VECTORS[items.dtype][1](items.size, 0)
+    _view(vector, items.dtype)[:] = items.ravel()
+    return vector
+
+
+def _view(vector: Pmt, kind: np.dtype[Any]) -> NDArray[Any]:
+    """Good for as long as the vector is."""
+    memory = _memory_at(_address(pmt.blob_data(vector), None), pmt.blob_length(vector), _WRITABLE)
+    return np.frombuffer(memory, kind)
+
+
+def _shared_vector(items: NDArray[Any]) -> Pmt:
+    """A portrait comes with each piece of its signal, and one copy serves them all."""
+    known = _shared.pop(id(items), None) or (items, _vector(items))
+    _shared[id(items)] = known
+    if len(_shared) > _KEPT_VECTORS:
+        _shared.popitem(last=False)
     return known[1]
 
 

@@ -260,6 +260,7 @@ class _Core(PollingBlock):
         output[: len(samples)] = samples
         limit = detector.released + (self._flushed and not detector.releasable)
         self.stream.released, self.stream.has_ended = detector.released, limit > detector.released
+        self.stream.settled = detector.released + detector.releasable - last_waits
         add = partial(self.add_item_tag, 0)
         written = self.nitems_written(0)
         while len(samples) and self._tags and self._tags[0][0] < limit:

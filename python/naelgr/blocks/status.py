@@ -29,6 +29,7 @@ class StreamStatus:
         self.separated = 0  # signals that a classifier found in another's region
         self.buffered = 1 << 30  # the most samples that the imager is handed at once
         self.released = 0  # samples that have left the tagger
+        self.settled = 0  # and that have, or are about to
         self.has_ended = False
         # By the identity of their tags' values, which are slow to read, and which `unlock` wipes.
         self._marks: OrderedDict[int, tuple[Pmt, Ended]] = OrderedDict()

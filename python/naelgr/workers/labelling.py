@@ -102,14 +102,21 @@ class Labeller:
                 signals = (
                     source if isinstance(source, list) else self._answer(pool, source, regions)
                 )
-                yield tag, label_here(regions) if signals is None else signals
+                if signals is None:
+                    signals = label_here(regions)
+                elif len(signals) < len(regions):
+                    rest = iter(signals)
+                    signals = [label_here([r])[0] if r.portrait else next(rest) for r in regions]
+                yield tag, signals
 
         try:
             for tag, regions in batches:
                 yield from finished(len(begun) > 2 * _DEPTH * self._count)
                 owed = sum(_is_pending(source) for *_, source in begun)
                 has_room = owed < _DEPTH * self._count and self._is_ready()
-                future = self._submit(regions) if regions and has_room else None
+                # A piece's label is most often known here already, and its samples are many.
+                theirs = [region for region in regions if region.portrait is None]
+                future = self._submit(theirs) if theirs and has_room else None
                 begun.append((tag, regions, self.pool, future or label_here(regions)))
                 yield from finished(False)
         except Exception:
@@ -143,8 +150,6 @@ class Labeller:
     def _submit(self, regions: list[Region]) -> "Future[Signals] | None":
         mode = self.classifier.mode if isinstance(self.classifier, Classifier) else None
         task = _Task(self._stages, self._version, mode)
-        # A piece is named by its portrait, and its own samples are many.
-        regions = [r._replace(samples=r.samples[:0]) if r.portrait else r for r in regions]
         try:
             return self.pool.submit(_label, task, regions) if self.pool else None
         except (RuntimeError, OSError) as error:
