@@ -58,7 +58,7 @@ def keeping_up(seconds=600):
     radio, listener = Radio(three_signals(), RATE, seconds), Listener(keep_times=False)
     tracker = naelgr.emitter_tracker()
     flowgraph, tagger = chain(radio, naelgr.scf_classifier(), tracker, listener, overload="drop")
-    process, memory = psutil.Process(), []
+    process, memory, lags = psutil.Process(), [], []
 
     def cpu_seconds():
         return sum(sum(each.cpu_times()[:2]) for each in (process, *process.children()))
@@ -68,10 +68,10 @@ def keeping_up(seconds=600):
     for _ in range(10):
         time.sleep(seconds / 10)
         memory.append(round(megabytes(process)))
-    late = time.perf_counter() - radio.began - radio.nitems_written(0) / RATE
+        lags.append(round(time.perf_counter() - radio.began - radio.nitems_written(0) / RATE, 2))
     flowgraph.wait()
     row("Cores in use", f"{(cpu_seconds() - before) / seconds:.2f}")
-    row("The radio behind its clock", f"{late:.2f} s at the end; at most {radio.most_late:.2f} s")
+    row("The radio behind its clock", f"{lags} s; at most {radio.most_late:.2f} s")
     row("Memory in MB", str(memory))
     row("Counts", str(tagger.counts()))
     row("Emitters", str([(each["modulation"], each["pulses"]) for each in tracker.emitters()]))

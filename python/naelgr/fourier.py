@@ -73,6 +73,20 @@ def fft(values: NDArray[Any], size: int | None = None, inverse: bool = False) ->
     return cast(Samples, transform.output_array.copy())
 
 
+@functools.lru_cache(6)
+def _real_plan(thread: int, shape: tuple[int, ...]) -> pyfftw.FFTW:
+    spectra = pyfftw.empty_aligned((*shape[:-1], shape[-1] // 2 + 1), np.complex64)
+    return pyfftw.FFTW(pyfftw.empty_aligned(shape, np.float32), spectra, flags=["FFTW_ESTIMATE"])
+
+
+def real_fft(rows: NDArray[Any]) -> Samples:
+    """Along the last axis, up to half the rate. It holds until the next one of that shape."""
+    transform = _real_plan(threading.get_ident(), rows.shape)
+    transform.input_array[:] = rows
+    transform.execute()
+    return cast(Samples, transform.output_array)
+
+
 def filtered(samples: NDArray[Any], response: NDArray[Any]) -> Samples:
     """Pass samples through a frequency response, given at the bins of a longer FFT."""
     spectrum = fft(samples, len(response)) * response

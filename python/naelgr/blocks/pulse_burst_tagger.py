@@ -179,6 +179,8 @@ class _Core(PollingBlock):
             if ended or self.finishing:
                 self._queue(self.tagger.flush())
                 self._flushed = True
+        elif detector.room:  # the next piece is then ready as soon as this one has left
+            self._take(samples[: detector.room])
         produced = self._give(output)
         if self._flushed and not produced:
             return self._conclude()

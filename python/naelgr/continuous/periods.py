@@ -4,10 +4,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 
 from ..compiling import compiled, compiled_unlocked
 from ..dsp import Floats, Samples, circular_peak, largest, power
+from ..fourier import real_fft
 from ..measurement.excess import excess_evidence
 
 EVIDENCE = 36.0  # nats, which noise reaches in no more than one look in a million
@@ -46,7 +46,7 @@ def combs_in(spectrum: Floats) -> list[Comb]:
     for parts in _SPLITS:
         if (size := len(excess) // parts) >= _LEAST_PART:
             first = size // 2 * (parts > 1)  # so that one is centred on 0 Hz
-            lags = scipy.fft.rfft(excess[first : len(excess) - first].reshape(-1, size))
+            lags = real_fft(excess[first : len(excess) - first].reshape(-1, size))
             for part, (evidence, lag) in enumerate(_best_lags(lags).tolist()):
                 if evidence > EVIDENCE:
                     found.append((evidence, lag * len(excess) / size, first + part * size, size))

@@ -197,25 +197,32 @@ class Repeater(Steady):
             return 0, len(sums) * bool(len(sums) < length or shown[0] > _IS_THERE)
         shown = np.where(norms.real > 0, np.minimum(shown, _MOST_COUNTED), _IS_THERE + 1e-3)
         early, late = max_subarray(shown, _IS_THERE)
-        inner = np.clip(
-            np.arange(len(sums)) // length, min(early + 1, late - 1), max(late - 2, early)
-        )
-        gains = (matches / (norms.real + 1e-300))[inner]
-        nats = 2 * (sums[:, MATCH] * gains.conj()).real - abs(gains) ** 2 * sums[:, NORM].real
-        nats /= self.noise
+        gains = matches / (norms.real + 1e-300)
+
+        def nats(first: int, after: int, beside: int) -> Floats:
+            """For its being on in each cell, with the gain of a stretch that it fills."""
+            gain, part = gains[min(max(beside, early), late - 1)], sums[first:after]
+            return (
+                2 * part[:, MATCH] * gain.conjugate() - abs(gain) ** 2 * part[:, NORM]
+            ).real / self.noise
+
         first, after = 0, len(sums)
         # Between pulses the template holds some noise, which is always absent.
-        absent = -max(_A_STRETCH, _TEMPLATE_NOISE * (self._duty < 1) * nats.sum() / len(starts))
-        if early or np.cumsum(nats[:length]).min() < absent:
+        usual = float(np.median(abs(gains * matches))) / self.noise
+        absent = -max(_A_STRETCH, _TEMPLATE_NOISE * (self._duty < 1) * usual)
+        if early or np.cumsum(nats(0, length, 1)).min() < absent:
             low = max(early - 1, 0) * length
-            first = low + int(np.cumsum(nats[low : (early + 1) * length]).argmin())
-        if late < len(starts) or np.cumsum(nats[starts[-1] :][::-1]).min() < absent:
+            first = low + int(np.cumsum(nats(low, (early + 1) * length, early + 1)).argmin())
+        if late < len(starts) or np.cumsum(nats(starts[-1], after, late - 2)[::-1]).min() < absent:
             low = (late - 1) * length
-            after = low + 1 + int(np.cumsum(nats[low : (late + 2) * length]).argmax())
+            after = low + 1 + int(np.cumsum(nats(low, (late + 2) * length, late - 2)).argmax())
         return first, max(after, first)
 
     def _steer(self, sums: Samples, weights: Floats, gains: Samples, start: int) -> None:
-        """Correct the timing, the period and the carrier."""
+        """Correct the timing, the period and the carrier.
+
+        No dot products: BLAS's threads would spin on the other core until the next piece.
+        """
         # In stretches that are too short for its phase to wander by more than noise moves it.
         span = _COHERENCE / math.sqrt(folding.PHASE_NOISE * self.power_when_on / self.noise)
         length = min(max(round(span / CELL), 2), max(len(sums) // 8, 1))
@@ -232,13 +239,15 @@ class Repeater(Steady):
         pulls = ((parts[SLOPE_MATCH] - overlap * gain) * gain.conj()).real
         sureness = abs(gain) ** 2 * (parts[SLOPE_NORM].real - abs(overlap) ** 2 / norms) + 1e-300
         times = start + (np.arange(count) + 0.5) * length * CELL
-        middle = sureness @ times / sureness.sum()
+        middle = np.average(times, weights=sureness)
         late = pulls.sum() / sureness.sum()
-        drift = pulls @ (times - middle) / (sureness @ (times - middle) ** 2 + 1e-300)
+        drift = (pulls * (times - middle)).sum() / (
+            (sureness * (times - middle) ** 2).sum() + 1e-300
+        )
         drift *= _LOOP_GAIN if self._pieces else 1.0
         self._clock = Clock(self._clock.turn + late - drift * middle, self._clock.rate + drift)
         lag = min(_TURN_CELLS, len(gains) // 2)
-        turning = np.angle(np.vdot(gains[:-lag], gains[lag:])) / (2 * math.pi * lag * CELL)
+        turning = np.angle((gains[lag:] * gains[:-lag].conj()).sum()) / (2 * math.pi * lag * CELL)
         self._carrier += _LOOP_GAIN * float(turning)
 
     def _is_a_pass(self) -> bool:

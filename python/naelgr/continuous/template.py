@@ -71,7 +71,7 @@ class Template:
             self._gate()
         own = power(self.trusted).astype(float) + 1e-300
         # Following its gain takes some of the noise in its band away with it.
-        self.noise = max(float(own @ errors / own.sum()), usual(errors)) * weight
+        self.noise = max(float(np.average(errors, weights=own)), usual(errors)) * weight
         self._tabulate()
 
     def weights(self, unseen: float) -> Floats:
@@ -96,7 +96,7 @@ class Template:
     def portrait(self, order: int = 0) -> Portrait:
         """Centred on the harmonic of this order, with noise no higher anywhere than in its band."""
         own = power(self.trusted).astype(float) + 1e-300
-        noise = max(float(own @ self._errors / own.sum()), usual(self._errors))
+        noise = max(float(np.average(self._errors, weights=own)), usual(self._errors))
         even = self._mean * np.sqrt(np.minimum(np.float32(noise) / self._errors, 1))
         samples = fft(np.roll(even, self.orders[0] - order), inverse=True)
         return Portrait(samples, noise * len(even), 1.0, Kind.PERIOD)

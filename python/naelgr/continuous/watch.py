@@ -80,6 +80,11 @@ class Watch:
         bare = [each for each in self._signals if isinstance(each, Occupant) and not each.portrait]
         return [each.carrier for each in bare if each.carrier is not None]
 
+    @property
+    def next_piece_at(self) -> int:
+        """How many samples must have come for the next piece, if it follows any signal."""
+        return (self.reached + self._piece_length(self._signals) + MARGIN) * bool(self._signals)
+
     def put_off_looking(self) -> None:
         """Until it has a whole window, and has let time pass since any look before its start."""
         self.has_looked = True

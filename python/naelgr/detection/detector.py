@@ -85,6 +85,11 @@ class Detector:
         return min(settled, self.held_from) - self.released
 
     @property
+    def room(self) -> int:
+        """How many more samples would only be gathered, for a piece of a signal that stays on."""
+        return max(self._watch.next_piece_at - self._raw.end - 1, 0) if self._watch else 0
+
+    @property
     def carriers(self) -> list[float]:
         """The frequencies of the bare carriers that are background, DC among them."""
         if self._background is None:
@@ -138,6 +143,8 @@ class Detector:
     def _advance(self, final: bool) -> None:
         """The watch and the run take turns, so that neither depends on how the samples came."""
         watch = self._watch or self._start_watch(final)
+        if watch and not (final or watch.is_due or watch.advance(self._raw.end, final)):
+            return  # the run has had all that there is
         while watch:
             is_done = final and watch.reached >= self._raw.end
             if watch.has_looked:

@@ -7,11 +7,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..buffer import SlidingBuffer
+from ..continuous.look import MOST_SIGNALS
+from ..continuous.steady import Portrait
 from ..detection.events import CONTEXT, LONGEST_BURST
 from ..detection.grid import BINS, spanned
 from ..detection.tagger import Ended
 from ..detection.tones import cancel_tones, tones_moved
-from ..dsp import Samples, copy_finite, largest, power
+from ..dsp import Floats, Samples, copy_finite, largest, power
 from ..measurement.band import Band
 from ..measurement.descriptors import is_clipped, measure_envelope
 from ..measurement.locate import Place
@@ -35,6 +37,7 @@ class Imager:
     def __init__(self, recipe: ImageRecipe) -> None:
         self.recipe = recipe
         self._unfinished: deque[tuple[int, Channel]] = deque(maxlen=64)  # pieces' ends
+        self._shown: deque[tuple[Portrait, Floats]] = deque(maxlen=2 * MOST_SIGNALS)
 
     def region(self, samples: SlidingBuffer, mark: Ended, end: int) -> Region:
         """The burst that `mark` describes, which ends at index `end` of `samples`."""
@@ -92,11 +95,20 @@ class Imager:
             decimation=channel.decimation,
             clipped=is_clipped(window[before:after]),
         )
-        samples, noise, *_ = around.portrait
-        shown = Place(0, min(len(samples), LONGEST_SHOWN), np.array([noise]), center=0.0)
-        image = band_and_image(samples, shown, self.recipe)[1]
         own = cut(window, before, after, channel, pdw.start - before)
-        return Region(pdw, own, image, is_from_stream=True, portrait=around.portrait)
+        return Region(
+            pdw, own, self._image_of(around.portrait), is_from_stream=True, portrait=around.portrait
+        )
+
+    def _image_of(self, portrait: Portrait) -> Floats:
+        for shown, image in self._shown:
+            if shown is portrait:
+                return image
+        place = Place(
+            0, min(len(portrait.samples), LONGEST_SHOWN), np.array([portrait.noise]), center=0.0
+        )
+        self._shown.append((portrait, band_and_image(portrait.samples, place, self.recipe)[1]))
+        return self._shown[-1][1]
 
 
 def _context_channel(pdw: Pdw, mark: Ended, own: Channel) -> Channel | None:

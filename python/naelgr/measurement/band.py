@@ -20,6 +20,7 @@ _CLEAR_ENERGY = 4.0  # deviations of the whole band's noise, below which that le
 _SKIRT_COST = 2.0  # deviations of the noise in a margin, which its energy has to outweigh
 
 _CARRIER_CELLS = 80  # in cycles a burst: a wider band is no bare carrier
+_IN_ITS_PEAK = 0.3  # of a carrier's energy: a flatter band is a code's, with its sidelobes
 _PEDESTAL_REACH = 8  # times the carrier's width: anything nearer is its own sidelobes
 _PEDESTAL_SHARE = 0.3  # of the carrier's energy; phase noise and edges spread less
 _SIDEBANDS = 0.002  # of the carrier's energy, far from it, where phase noise leaves less
@@ -158,6 +159,11 @@ def _with_pedestal(sums: Floats, low: int, high: int, cells_a_bin: float) -> tup
     """Widen a bare carrier's band to the modulation around it, as in ASK or narrow FM."""
     carrier = sums[high] - sums[low] - (high - low)
     best, band, reach = _PEDESTAL_EVIDENCE, (low, high), _PEDESTAL_REACH * (high - low)
+    if high - low > _HOP_CELLS:
+        own = sums[low : high + 1]
+        peak = strongest_run(own, _HOP_CELLS, 1, 0)
+        if own[peak + _HOP_CELLS] - own[peak] - _HOP_CELLS < _IN_ITS_PEAK * carrier:
+            return band
     floor = max(1.0, carrier / (high - low) / _PEDESTAL_DEPTH)
     while reach < sums.size and (high - low) * cells_a_bin < _CARRIER_CELLS:
         start, end = max(0, low - reach), min(sums.size - 1, high + reach)

@@ -11,7 +11,7 @@ from ..families.cw import CW
 from ..imaging.region import Region
 from ..pdw import UNKNOWN, Label, Pdw
 
-_SHORT = 3, 128  # samples. Less is a click, and the networks know longer ones
+_SHORT = 3, 255  # samples. Less is a click, and a longer one may hide another
 _UNEXPLAINED = 0.15  # of its energy, which its edges and a droop take from a tone
 _DEVIATIONS = 3.0  # of the noise in what is left
 _LEAST_ENERGY = 30.0  # noise densities: in less, any waveform would pass for a tone

@@ -1,5 +1,6 @@
 """Try the families that the networks do not know, where a verdict leaves room for them."""
 
+from ..families.chips import ChipCode
 from ..families.lfm import Lfm
 from ..families.registry import registry
 from ..families.stepped import Stepped
@@ -19,6 +20,8 @@ def or_rare(baseband: Baseband, verdict: Verdict) -> Verdict:
     """The verdict, or a better one."""
     fit = verdict.fit
     if plain := verdict.without_echoes:  # a staircase is also a sweep with evenly spaced echoes
+        if fit and isinstance(fit.waveform, ChipCode) and verdict.explained > _SETTLED:
+            return verdict
         other = or_rare(baseband, plain)
         to_beat = fit.match.energy - _FOR_NO_ECHOES * verdict.energy if fit else 0.0
         is_better = other is not plain and other.fit and other.fit.match.energy > to_beat
