@@ -17,7 +17,7 @@ import pmt
 from numpy.typing import NDArray
 
 from ..pdw import Pdw
-from ..recordings.fields import PORTRAIT
+from ..recordings.fields import CONTEXT, IMAGE, PORTRAIT, TAKEN
 
 Pmt = Any
 
@@ -47,6 +47,7 @@ class _Made(NamedTuple):
 _REMEMBERED = 256  # dictionaries: more than our blocks' queues hold
 _recent: OrderedDict[int, _Made] = OrderedDict()
 
+_MAY_BE_LARGE = IMAGE, CONTEXT, PORTRAIT, TAKEN  # entries of a dictionary
 _LARGE_BYTES, _KEPT_VECTORS = 1 << 12, 32
 _shared: OrderedDict[int, tuple[NDArray[Any], Pmt]] = OrderedDict()
 _VECTORS: dict[np.dtype[Any], tuple[Callable[[Pmt], bool], Callable[[int, int], Pmt]]] = {
@@ -77,13 +78,14 @@ def to_pmt(value: Any) -> Pmt:
     """A PMT for a value, a NumPy scalar or array, or a dictionary of them."""
     if _is_large(value):
         return _vector(value)
-    if not (isinstance(value, dict) and (large := [k for k, v in value.items() if _is_large(v)])):
+    large = [name for name in _MAY_BE_LARGE if name in value] if type(value) is dict else ()
+    if not (large := [name for name in large if _is_large(value[name])]):
         return pmt.deserialize_str(_serialised(value))
-    made = to_pmt({name: item for name, item in value.items() if name not in large})
-    for name in large:
-        made = pmt.dict_add(
-            made, symbol(name), (_shared_vector if name == PORTRAIT else _vector)(value[name])
-        )
+    small = value.copy()
+    vectors = [(_shared_vector if n == PORTRAIT else _vector)(small.pop(n)) for n in large]
+    made = pmt.deserialize_str(_serialised(small))
+    for name, vector in zip(large, vectors, strict=True):
+        made = pmt.dcons(pmt.cons(symbol(name), vector), made)
     return made
 
 

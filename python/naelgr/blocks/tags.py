@@ -14,7 +14,7 @@ from ..detection.tagger import Ended
 from ..detection.tones import NO_TONES
 from ..errors import InputError, in_range, positive
 from ..pdw import Time
-from ..recordings.fields import PORTRAIT, Fields, from_fields, to_fields
+from ..recordings.fields import PORTRAIT, TAKEN, Fields, from_fields, to_fields
 from .faults import reading_input
 from .pdus import portrait_fields, portrait_in
 from .pmts import Pmt, array_field, chosen_fields, fields_of, symbol, to_pmt
@@ -26,11 +26,11 @@ ONE_SIDED = symbol("naelgr_one_sided")  # the samples were real, and hold nothin
 STREAM = symbol("naelgr_stream")  # on the tagger's first sample; holds the stream's id
 TAGGERS_OWN = STREAM, BURST, NEW_BURST, GONE_BURST
 
-_CUT, _TAKEN = "cut", "taken"  # the entries of a `gone_burst` tag that only the imager reads
+_CUT = "cut"  # the entry of a `gone_burst` tag that only the imager reads
 
 
 class _Numbers(NamedTuple):
-    """How the first of them starts. The noise, the blanks and the tones follow."""
+    """How that entry starts. The noise, the blanks and the tones follow."""
 
     offset: float
     follows: float
@@ -164,7 +164,7 @@ def gone_value(mark: Ended) -> Pmt:
         len(around.blanks),
     )
     cut = np.concatenate([numbers, around.noise, np.ravel(around.blanks), around.tones.ravel()])
-    taken = {} if around.taken is None else {_TAKEN: around.taken}
+    taken = {} if around.taken is None else {TAKEN: around.taken}
     return to_pmt(to_fields(mark.pdw) | {_CUT: cut} | taken | portrait_fields(around.portrait))
 
 
@@ -186,8 +186,8 @@ def read_gone(value: Pmt) -> Ended | None:
         int(numbers.after),
         tuple(map(tuple, blanks.astype(int).reshape(-1, 2).tolist())),
         (int(numbers.hides_before), int(numbers.hides_after)),
-        array_field(value, _TAKEN),
+        array_field(value, TAKEN),
         portrait_in(value),
     )
-    pdw = from_fields(fields_of(value, leave_out=(_CUT, _TAKEN, PORTRAIT)), tuning=numbers.tuning)
+    pdw = from_fields(fields_of(value, leave_out=(_CUT, TAKEN, PORTRAIT)), tuning=numbers.tuning)
     return Ended(int(numbers.offset), pdw, around, bool(numbers.follows), bool(numbers.goes_on))

@@ -246,7 +246,7 @@ def _with_host(view: View, first: int, after: int) -> Floats:
 
 def _level_if_like_noise(powers: Floats) -> float:
     """The mean of exponential powers that have these lower quantiles; 0 if they are steadier."""
-    some = np.sort(powers[:: powers.size // 4096 + 1])
+    some = np.sort(powers[:: powers.size // 1024 + 1])
     if some.size < 32 or some[some.size // 12] >= _LIKE_NOISE * some[some.size // 3]:
         return 0.0
     return censored_level(some, float(some[some.size // 3]) / math.log(1.5), _CUTOFF)

@@ -1,6 +1,7 @@
 """Try the families that the networks do not know, where a verdict leaves room for them."""
 
-from ..families.chips import ChipCode
+from ..families.chirp import Chirp
+from ..families.costas import Costas
 from ..families.lfm import Lfm
 from ..families.registry import registry
 from ..families.stepped import Stepped
@@ -20,7 +21,7 @@ def or_rare(baseband: Baseband, verdict: Verdict) -> Verdict:
     """The verdict, or a better one."""
     fit = verdict.fit
     if plain := verdict.without_echoes:  # a staircase is also a sweep with evenly spaced echoes
-        if fit and isinstance(fit.waveform, ChipCode) and verdict.explained > _SETTLED:
+        if fit and not isinstance(fit.waveform, Chirp | Costas) and verdict.explained > _MOST_OF_IT:
             return verdict
         other = or_rare(baseband, plain)
         to_beat = fit.match.energy - _FOR_NO_ECHOES * verdict.energy if fit else 0.0

@@ -53,6 +53,7 @@ MEASURED_FIELDS = RECORD_FIELDS[
 # In PDUs only.
 IMAGE, IMAGE_RECIPE, STREAM_ID, PIECE = "image", "image_recipe", "stream_id", "piece"
 IMAGE_EXTENT, CONTEXT, CONTEXT_PLACE = "image_extent", "context", "context_place"
+TAKEN = "taken"  # in tags only
 PORTRAIT, PORTRAIT_NOTES = "portrait", "portrait_notes"
 RUNNERS_UP = "runners_up"
 PDU_ONLY = (
