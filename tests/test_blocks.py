@@ -275,20 +275,19 @@ def slow_chain(overload, monkeypatch):
     status = blocks.message_debug()
     chain.msg_connect(chain.classifier, "status", status, "store")
     chain.run()
-    assert len(chain.records()) <= 603  # the far sidelobes of a T code can make a record
     return chain.records(), pmt.to_python(stored(status)[-1]), max(queues)
 
 
 def test_a_slow_stage_holds_the_source_back(monkeypatch):
     records, status, longest_queue = slow_chain("wait", monkeypatch)
-    assert len(records) == status["labelled"] == status["detected"] >= 600
+    assert len(records) == status["labelled"] == status["detected"] == 600
     assert longest_queue < 100
 
 
 def test_shed_bursts_are_counted_and_still_reported(monkeypatch):
     records, status, _ = slow_chain("drop", monkeypatch)
     shed = [record for record in records if "modulation" not in record]
-    assert status["labelled"] + status["dropped"] == status["detected"] == len(records) >= 600
+    assert status["labelled"] + status["dropped"] == status["detected"] == len(records) == 600
     assert len(shed) == status["dropped"] > 0
     assert all(record["dropped"] for record in shed)
     assert sum(abs(record["snr_db"] - 5) >= 2 for record in shed) <= 2 * (len(records) - 600)

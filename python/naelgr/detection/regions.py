@@ -8,7 +8,7 @@ from .events import FARTHEST_HIDDEN
 from .fragments import DOUBTFUL, SURE, VERDICT, Fragments, raise_skirts
 from .grid import BINS, ROW, by_bin, spanned
 from .grouping import group, shared_bins
-from .prediction import predicted_share
+from .prediction import is_mirrored, predicted_share
 from .second_look import stands_out
 from .view import Area, View
 
@@ -19,6 +19,8 @@ _TAIL = 0.005  # of its power: what a transmitter leaks, or a receiver rings wit
 _HAS_SKIRTS = 2.0  # SNR, below which a signal's side effects are under the noise
 _BESIDE = 2, 8  # bins from a fragment, where only another signal's splatter is above the noise
 _SPLATTERED = 2.0  # times the noise there
+_MOST_ARMS, _ONE_ARM = 2, 8.0  # of a code, and the times by which one may be weaker than the rest
+_LONGEST_CODE = 1 << 14  # samples
 _MOST_BEYOND = 8  # times its host's length: a guest that goes on for longer is clear of it mostly
 
 
@@ -46,6 +48,7 @@ def regions_of(view: View, fragments: Fragments) -> list[Area]:
             by_turns = True
         parts = list(members.values())
         areas = [_area(each) for each in parts]
+    areas = _with_arms(view, parts, areas) if len(areas) > 1 else areas
     areas.sort(key=lambda each: -each.peak)
     if view.around.guard_band[0] == 0:  # real samples hold nothing below 0 Hz
         areas = [area for area in areas if area.box.high > BINS // 2 + 1]
@@ -55,6 +58,25 @@ def regions_of(view: View, fragments: Fragments) -> list[Area]:
         regions.append(host)
         areas = _clear_of(view, host, areas)
     return regions
+
+
+def _with_arms(view: View, parts: list[dict[Box, float]], areas: list[Area]) -> list[Area]:
+    """A binary code that sweeps has two arms, and echoes can fade one where it meets the other."""
+    order = sorted(range(len(areas)), key=lambda n: areas[n].box.first)
+    arms: dict[int, int] = {}
+    for place, host in enumerate(order):
+        box = areas[host].box
+        if host in arms or (box.after - box.first) * ROW > _LONGEST_CODE:
+            continue
+        for index in order[place + 1 : place + 1 + _MOST_ARMS]:
+            arm = areas[index]
+            is_during = box.first < arm.box.first < box.after >= arm.box.after - _CLEARANCE
+            if is_during and _ONE_ARM * arm.peak > areas[host].peak and index not in arms:
+                samples = view.samples[view.offset(box.first) : view.offset(box.after)]
+                if is_mirrored(samples, arm.box):
+                    parts[host].update(parts[index])
+                    arms[index] = host
+    return [_area(part) for n, part in enumerate(parts) if n not in arms] if arms else areas
 
 
 def _clear_of(view: View, host: Area, weaker: list[Area]) -> list[Area]:
