@@ -246,3 +246,18 @@ def test_the_source_plays_radars_that_never_stop():
     records = chain.records()
     assert {r["modulation"] for r in records if r["continuous"]} == {"Stepped"}
     assert sum(not r["continuous"] for r in records) == 30
+
+
+def test_frequent_pulses_inside_a_station_do_not_raise_its_floor(rng):
+    pulses = [(start, tone(300), 0.1, 20) for start in range(70_000, COUNT - 9000, 9013)]
+    found = detect(stream(COUNT, (0, traffic.am(rng, COUNT).samples, 0.1, 8), *pulses))
+    assert sum(each.surroundings.portrait is None for each in found) == len(pulses)
+
+
+def test_a_pulse_against_a_radars_phase_does_not_end_it():
+    sent = radar("TriLFM")
+    plain = detect(stream(COUNT, (0, sent, 0.1, 5)))
+    for piece in plain[:-1]:
+        sent[piece.end - 200 : piece.end + 100] *= -6
+    pieces = [e for e in detect(stream(COUNT, (0, sent, 0.1, 5))) if e.surroundings.portrait]
+    assert_joined(pieces, 0, COUNT)

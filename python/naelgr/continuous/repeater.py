@@ -10,7 +10,7 @@ from ..measurement.edges import max_subarray
 from ..measurement.excess import excess_evidence
 from . import folding
 from .acquiring import Acquired
-from .folding import MATCH, NORM, SLOPE_MATCH, SLOPE_NORM, SLOPE_OVERLAP, Clock
+from .folding import ENERGY, MATCH, NORM, SLOPE_MATCH, SLOPE_NORM, SLOPE_OVERLAP, Clock
 from .spectrum import CELL, usual_power
 from .steady import BANDS, Kind, Portrait, Steady
 
@@ -202,9 +202,11 @@ class Repeater(Steady):
         def nats(first: int, after: int, beside: int) -> Floats:
             """For its being on in each cell, with the gain of a stretch that it fills."""
             gain, part = gains[min(max(beside, early), late - 1)], sums[first:after]
-            return (
-                2 * part[:, MATCH] * gain.conjugate() - abs(gain) ** 2 * part[:, NORM]
-            ).real / self.noise
+            own = abs(gain) ** 2 * part[:, NORM].real
+            # A pulse on top of it may match it in any phase, and is no sign that it has stopped.
+            is_clear = part[:, ENERGY].real < own + 2 * CELL * self._usual
+            odds = 2 * (part[:, MATCH] * gain.conjugate()).real - own
+            return np.where(is_clear, odds, np.maximum(odds, 0)) / self.noise
 
         first, after = 0, len(sums)
         # Between pulses the template holds some noise, which is always absent.

@@ -189,6 +189,7 @@ class Watch:
                 self._note(each, first + start, first + end, is_on, is_last)
             if not is_on and (each.has_begun or after >= self.reached):
                 self._signals.remove(each)
+                self._next_look = min(self._next_look, self.reached + 2 * WINDOW)  # it may be back
         if any(each.is_subtracted for each in signals):
             before -= samples
             self.taken.add(first, before)
