@@ -261,3 +261,9 @@ def test_a_pulse_against_a_radars_phase_does_not_end_it():
         sent[piece.end - 200 : piece.end + 100] *= -6
     pieces = [e for e in detect(stream(COUNT, (0, sent, 0.1, 5))) if e.surroundings.portrait]
     assert_joined(pieces, 0, COUNT)
+
+
+def test_a_burst_in_the_band_of_a_link_that_has_stopped_is_heard(analyzed, rng):
+    placed = (20_000, qpsk(rng, 1_300_000), 0.1, 10), (1_360_000, chirp(2000, 0.05), 0.1, 0)
+    _, pulses = pieces_and_pulses(analyzed(stream(1_500_000, *placed)))
+    assert [(each.modulation, round(each.start, -2)) for each in pulses] == [("LFM", 1_360_000)]

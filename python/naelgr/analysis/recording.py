@@ -93,9 +93,9 @@ def _regions(
             history.extend(len(samples))[:] = samples
             yield from imaged(tagger.feed(samples))
             advance(len(samples))
-        if capture is recording.captures[-1]:
-            yield from imaged(tagger.flush())
         carriers += tagger.carriers
+    yield from imaged(tagger.flush())
+    carriers += tagger.carriers
 
 
 def classify(recording: Recording, classifier: Classifier, offset: float | None = None) -> Pdw:

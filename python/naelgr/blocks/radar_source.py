@@ -55,9 +55,9 @@ class radar_source(Pinned, gr.sync_block):
         """Set the pulses' power over the noise in the whole band."""
         self._parade.set_snr_db(snr_db)
 
-    def set_continuous_snr_db(self, snr_db: float) -> None:
+    def set_continuous_snr_db(self, continuous_snr_db: float) -> None:
         """Set the power of each radar that stays on, over the noise in the whole band."""
-        self._continuous_snr_db = in_range("continuous_snr_db", snr_db, -40, 100)
+        self._continuous_snr_db = in_range("continuous_snr_db", continuous_snr_db, -40, 100)
 
     def set_noise_db(self, noise_db: float) -> None:
         """Set the noise power in dBFS."""

@@ -14,6 +14,7 @@ from .steady import BANDS, Steady
 
 _BINS_IN_BAND, _MOST_BINS, _VALUES = 8, 4096, 32  # of a frame; and that are judged together
 _SAME_BAND, _MOST_MISSES = 1.6, 2  # by which its width may seem to change; looks
+_A_SKIRT = 1.1  # times the noise
 _STILL_ON = 3.0  # times the noise in its band, to which a strong one may fade
 _GAP = 2.0  # stretches without it, that end it
 _PEAK_FRAMES, _PEAK_QUANTILE, _HEADROOM = 8, 0.99, 1.3
@@ -82,7 +83,8 @@ class Occupant(Steady):
         peaks = frames.max(axis=0).astype(float)
         peaks *= (peaks > _NOISE_PEAK * self.noise) / _CLICK
         peaks = np.minimum(peaks, _SPLATTER * self.power / beyond**2)
-        is_own = self.distances < self.width / 2 + 1.5 / BANDS
+        is_skirt = (self.distances < self.width) & (frames.mean(axis=0) > _A_SKIRT * self.noise)
+        is_own = is_skirt | (self.distances < self.width / 2 + 1.5 / BANDS)
         own = frames[:, is_own].reshape(count, _PEAK_FRAMES, -1)
         own = np.minimum(own.mean(axis=1), _OVER_THE_MEDIAN * np.median(own, axis=1))
         own = _HEADROOM * np.quantile(own, _PEAK_QUANTILE, axis=0)

@@ -17,6 +17,7 @@ MARGIN = 8192  # samples that follow any piece but the last, to cut it out with
 _SHORTEST_WINDOW = 1 << 14
 _GRID = 4096  # samples, on which pieces are cut
 _DECIMATION = 256  # the most that the imager has: it divides the pieces, so that they join
+_LAG = 5 * _GRID  # samples by which the detector's verdicts trail its input
 _LOOK_SECONDS, _PIECE_SECONDS = 3.0, 0.25
 _AN_EDGE = 256, 4.0  # samples beyond an edge's doubt; and times its signal's power
 
@@ -96,10 +97,14 @@ class Watch:
         if self.taken:
             self.taken.take_from(out, first)
 
-    def remains_from(self, offset: int) -> Floats:
-        """The most that is left of the signals from an offset on, which never goes back."""
+    def remains_from(self, offset: int) -> tuple[Floats, int]:
+        """The most that is left of the signals from an offset on, and up to where that holds.
+
+        The offset is the detector's, and never goes back.
+        """
         self._held = [each for each in self._held if each.until > offset]
-        return np.max([np.zeros(BANDS), *(each.remains for each in self._held)], axis=0)
+        remains = np.max([np.zeros(BANDS), *(each.remains for each in self._held)], axis=0)
+        return remains, min([self.reached, *(each.until for each in self._held)])
 
     def is_an_edge(self, start: int, end: int, power: float) -> bool:
         """Whether a burst may be no more than the click of a signal that starts or stops."""
@@ -198,7 +203,7 @@ class Watch:
         goes_on, reach = is_on and not is_last, signal.edge_doubt + _AN_EDGE[0]
         edges = [start] * (not signal.has_begun) + [end] * (not is_on)
         spans = [(edge - reach, edge + reach) for edge in edges if edge > self.start]
-        self._held.append(_Held(end + reach + _GRID, signal.remains, spans, signal.power_when_on))
+        self._held.append(_Held(end + reach + _LAG, signal.remains, spans, signal.power_when_on))
         if goes_on and not signal.has_begun:
             start += (end - start) % _DECIMATION
         if signal.portrait and end > start:

@@ -164,14 +164,16 @@ class Detector:
             _STEADY_PIECES, math.ceil(_STEADY_SECONDS * self._sample_rate / LONGEST_BURST)
         )
         while run := self._run or self._start_run(watch, is_done):
+            until = watch.reached
             if not watch.is_idle or self._remains.any():
-                self._remains = watch.remains_from(run.earliest)
+                self._hand_over_bursts(watch)
+                self._remains, until = watch.remains_from(run.fed)
                 hold(run.background.floor, self._remains)
-            change = run.advance(watch.reached, self.threshold, most_pieces)
-            if change is None:
+            if change := run.advance(until, self.threshold, most_pieces):
+                self._change(change)
+                is_done &= watch.reached >= self._raw.end  # a look may have taken it back
+            elif until >= watch.reached:
                 return
-            self._change(change)
-            is_done &= watch.reached >= self._raw.end  # a look may have taken it back
 
     def _change(self, change: Change) -> None:
         self._run, (self._next_start, self._background) = None, change
@@ -213,16 +215,16 @@ class Detector:
         return self._run
 
     def _hand_over(self, watch: Watch) -> None:
-        """What the run has found, with what was taken from its samples; and then the pieces."""
+        self._hand_over_bursts(watch)
+        self._bursts += [as_burst(each, watch, self._raw.end) for each in watch.new_pieces()]
+
+    def _hand_over_bursts(self, watch: Watch) -> None:
+        """What the run has found, with what was taken from its samples."""
         if watch.is_idle:
             self._bursts += self._found
         else:
-            self._bursts += [
-                beside_steady(each, watch, self._remains)
-                for each in self._found
-                if not watch.is_an_edge(each.start, each.end, each.power)
-            ]
-            self._bursts += [as_burst(each, watch, self._raw.end) for each in watch.new_pieces()]
+            real = (b for b in self._found if not watch.is_an_edge(b.start, b.end, b.power))
+            self._bursts += [beside_steady(each, watch, self._remains) for each in real]
         self._found.clear()
 
     def _skip_zeros(self) -> None:

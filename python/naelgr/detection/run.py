@@ -24,7 +24,7 @@ _LONGEST_EPISODE = LONGEST_BURST // BLOCK + 4  # blocks: the longest burst with 
 # An episode is looked over for a pause after this time, but no fewer blocks, and again when it has
 # grown by this factor. Else the pulses of a busy band would come late, and many would be shed.
 _PAUSE_SECONDS, _PAUSE_BLOCKS, _NEXT_PAUSE = 0.125, 12, 6
-_STAYS_ON, _LOOK_AGAIN = 0.7, 4 * LONGEST_BURST // ROW  # seconds; and rows, after a look in vain
+_STAYS_ON, _LOOK_AGAIN = 2.5, 4 * LONGEST_BURST // ROW  # seconds; and rows, after a look in vain
 _UNDECIDED = 2  # blocks at its end, in which a weak burst may have begun unseen
 _PATIENCE = 1.5  # an episode that had not ended is parsed again when it has grown by this factor
 _NEARLY_ALL = 0.85  # of the band: a long burst this wide is more likely a rise of the noise
@@ -70,6 +70,7 @@ class Run:
         self._first = 0  # the row at which an episode has begun, or could
         self._not_before = 0  # the row from which parsing it is worth trying again
         blocks = max(round(_PAUSE_SECONDS * rate / BLOCK), _PAUSE_BLOCKS)
+        self.fed = start  # the offset up to which it has been given samples
         self._first_span = min(blocks, _LONGEST_EPISODE)
         self._span = self._first_span  # blocks, after which it is parsed though it has not ended
         self._learned = 0  # the row up to which the floor has been followed
@@ -95,7 +96,7 @@ class Run:
 
         If the background changes, the run is finished there.
         """
-        gain_is_checked = False
+        self.fed, gain_is_checked = end, False
         while True:
             oldest = self._block * BLOCK_ROWS
             longest = (self._first // BLOCK_ROWS + self._span) * BLOCK_ROWS

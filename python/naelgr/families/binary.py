@@ -13,6 +13,8 @@ from ..fitting.signs import fit_signs
 from .chips import ChipCode
 from .waveform import Fit, paper_length
 
+_LEAST_MERIT = 2.0  # merit factor: about 1 for random signs, and 3 for an m-sequence
+
 
 class BinaryCode(ChipCode):
     """Any chips of two opposite phases. It shares its label with the keyed signal."""
@@ -31,10 +33,15 @@ class BinaryCode(ChipCode):
 
     @classmethod
     def fit(cls, label: str, frame: Frame, lines: LinePatterns) -> Fit | None:
-        if found := fit_signs(frame):
-            signs, match = found
-            return Fit(cls(label, match.length, np.pi * (signs < 0)), match)
-        return None
+        found = fit_signs(frame)
+        if found is None:
+            return None
+        signs, match = found
+        sidelobes = np.correlate(signs, signs, "full")[len(signs) :]
+        is_data = (
+            len(signs) ** 2 < _LEAST_MERIT * 2 * (sidelobes**2).sum() and not frame.is_periodic
+        )
+        return None if is_data else Fit(cls(label, match.length, np.pi * (signs < 0)), match)
 
     @property
     def parameters(self) -> dict[str, Any]:
