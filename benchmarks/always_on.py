@@ -13,27 +13,32 @@ from gnuradio.naelgr.dsp import decibels, phasor, shift
 from gnuradio.naelgr.evaluation.field.chain import Chain
 from gnuradio.naelgr.evaluation.field.scoring import is_followed, score
 from gnuradio.naelgr.families.linear import random_symbols
+from gnuradio.naelgr.measurement.excess import excess_evidence
 from gnuradio.naelgr.simulation import channel
 from gnuradio.naelgr.simulation.field import always_on, radars, traffic
 from measuring import RATE, row, seed, table
+from scipy.optimize import brentq
 
 
 def thresholds(trials=8):
     """The lowest SNR, in steps of 2 dB, at which half of the scenes are right."""
-    table("Radar", "Lost below", "A radiometer's limit", "Median band")
+    table("Radar", "Lost below", "The limit", "Median time-bandwidth product")
     under_test = Chain({})
     for label in radars.CONTINUOUS_LABELS:
-        snr_db, right, bands = -20, trials, []
+        snr_db, right, cells = -20, trials, []
         while 2 * right >= trials:
             snr_db, right = snr_db - 2, 0
             for trial in range(trials):
                 scene = always_on.always_on(seed(f"{label} {trial}"), label, snr_db, WINDOW)
                 scored = score(scene.signals, under_test.records(scene))
                 right += bool(scored.records) and is_followed(scored)
-                bands.append(scene.signals[0].bandwidth)
-        band = np.median(bands)
-        limit = decibels(np.sqrt(2 * EVIDENCE * band / WINDOW))
-        row(label, f"{snr_db + 2} dB", f"{limit:.0f} dB", f"{band:.2g} fs")
+                cells.append(
+                    scene.signals[0].bandwidth * scene.signals[0].parameters["period"] * RATE
+                )
+        # The energy that shows in the mean period, were the period, the band and the phase known.
+        count = np.median(cells)
+        energy = brentq(lambda e, n: excess_evidence(n + e, n) - EVIDENCE, 0, 1e6, count)
+        row(label, f"{snr_db + 2} dB", f"{decibels(energy / WINDOW):.0f} dB", f"{count:.0f}")
 
 
 def three_signals(count=12_000_000):
