@@ -21,8 +21,7 @@ _PEAK_FRAMES, _PEAK_QUANTILE, _HEADROOM = 8, 0.99, 1.3
 _NOISE_PEAK, _CLICK = 14.0, 3.0  # times its level, that noise reaches, and that a click may
 _SPLATTER = 0.01  # of its power, as a density a cycle away
 _PEAK_HOP, _SHORTEST_STRETCH = 3 * BANDS, 512  # samples: it need not all be looked at
-# Bursts are no part of its peaks: they are so many times its power, or in a few frames only.
-_A_BURST, _OVER_THE_MEDIAN = 6.0, 2.0
+_A_BURST = 6.0  # times its power: such a frame is no part of its own peaks
 _ONE_BAND = BANDS / 1.5  # its density, if all its power is in one band of a Hann window's
 _FRAMES = Spectrogram(hann_taper(BANDS), _PEAK_HOP)
 _FLAT = np.ones(1 + folding.OVERRUN, np.complex64)
@@ -85,8 +84,7 @@ class Occupant(Steady):
         peaks = np.minimum(peaks, _SPLATTER * self.power / beyond**2)
         is_skirt = (self.distances < self.width) & (frames.mean(axis=0) > _A_SKIRT * self.noise)
         is_own = is_skirt | (self.distances < self.width / 2 + 1.5 / BANDS)
-        own = frames[:, is_own].reshape(count, _PEAK_FRAMES, -1)
-        own = np.minimum(own.mean(axis=1), _OVER_THE_MEDIAN * np.median(own, axis=1))
+        own = frames[:, is_own].reshape(count, _PEAK_FRAMES, -1).mean(axis=1)
         own = _HEADROOM * np.quantile(own, _PEAK_QUANTILE, axis=0)
         peaks[is_own] = np.minimum(own, _ONE_BAND * self.power + 2 * self.noise)
         self._remains, self._earlier = np.maximum(peaks, self._earlier), peaks

@@ -26,6 +26,7 @@ _MULTIPLES, _FINEST_PROFILE = 12, 2048
 _WIDEST_PEAK = 8.0  # lags. A narrower signal shows better in a narrower part of the band
 _PREFER_SHORT = 1.25  # times the evidence that a longer lag needs
 _BY_CHANCE = 1.5  # times the noise, that a few values of it may seem to be
+_FACTORS = 2, 2, 2, 2, 3, 3, 3, 5, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47
 _AS_HIGH = 0.4  # of the peaks at a lag's multiples, that those of its part must reach
 _MOST_TRIED = 8
 _COHERENT = 0.55  # how steadily the phase turns from one multiple to the next
@@ -175,7 +176,7 @@ def _evidence(peaks: Floats, lag: float, count: int) -> float:
 @compiled
 def _fundamental(peaks: Floats, lag: float) -> float:
     count = min(_MULTIPLES, int((peaks.size - 1) / lag))
-    for parts in (2, 2, 2, 2, 3, 3, 5, 7, 11, 13):
+    for parts in _FACTORS:
         # The two values about each multiple, since one alone misses a peak that lies between.
         places = (np.arange(1, count * parts + 1) * (lag / parts)).astype(np.int64)
         heights = peaks[places] + peaks[np.minimum(places + 1, peaks.size - 1)] - 2

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dsp import Samples
-from ..families.registry import registry
 from ..families.replica import laid_on
 from ..families.waveform import Fit
 from ..fitting.frame import Baseband, Frame
@@ -26,7 +25,6 @@ _MOST_PATHS = 12
 _IN_ECHOES, _SCREENED, _NEARLY = 0.08, 4, 0.9
 # Shares that the best fit must explain, for the search to go on and for its result to stand.
 _PROMISING, _CONVINCING = 0.45, 0.75
-_NEARLY_ALL = 0.85
 _ANOTHER_WAVEFORM = 0.02  # that a label's fit must gain, to sound the channel once more
 _A_RIVAL = 0.8  # of the leader's energy: a label that explains less is out of the running
 _ROUNDS = 4
@@ -81,13 +79,7 @@ def through_echoes(
         beaten = {each.label for each in found} - {each.label for each in rivals}
         equalised = channel.equalised(pilot)
         again = Frame(equalised, doubtful=True)
-        wanted = [label for label in labels if label not in beaten]
-        if found[0].energy > _NEARLY_ALL * whole:  # no waveform of another kind could do better
-            wanted = [each.label for each in rivals]
-            wanted += [
-                t for e in wanted for t in registry().radar[e].twins.get(e, ()) if t in labels
-            ]
-        more = search(again, list(dict.fromkeys(wanted)))
+        more = search(again, [label for label in labels if label not in beaten])
         found = _leaders(found + [channel.sounded(fit, equalised, again) for fit in more])
         if found[0].energy > ALL_OF_IT * whole:
             break

@@ -19,7 +19,6 @@ from .echoes import ALL_OF_IT, through_echoes
 # them, and if the fit is a costly one.
 _PLAUSIBLE, _PLAUSIBLE_IF_TRUSTED, _PLAUSIBLE_IF_COSTLY = 3e-4, 3e-3, 0.02
 _WELL_EXPLAINED = 0.8  # of a burst's energy; with less, the search widens
-_WIDE = 0.3  # of the input rate
 _WORTH_WIDENING = 120.0  # noise densities: in less energy, what is left over cannot be judged
 _GAINED_BY_CHANCE = 0.03  # of the energy: what a wider search finds when there is no more to find
 FIT_WEIGHT = 0.85  # a best match overstates its label a little. `naelgr calibrate` fits it
@@ -87,25 +86,12 @@ def weigh(
     likely = _shortlist(shares, known, trusted and guess != UNKNOWN)
     fits = fit_labels(frame, untrained if plainly_foreign else likely)
     explained, tried = _explained(fits, frame), fits
-
-    def echoed(seeds: list[Fit]) -> Verdict | None:
-        search = partial(fit_labels, thorough=True)
-        if better := through_echoes(baseband, frame, seeds, search, known):
-            verdict = _decide(frame, fits + better, shares, _DISTORTIONS_IN_ECHOES)
-            return verdict._replace(without_echoes=_decide(frame, fits, shares))
-        return None
-
     if _surely_explained(fits, frame) < _WELL_EXPLAINED and frame.least_energy > LEAST_ENERGY:
         if (folded := fold(frame)) and (verdict := _repeated(*folded, known, explained)):
             return verdict
         if plainly_foreign:
             return Verdict(UNKNOWN, shares[UNKNOWN], runners_up=runners_up(shares))
         if frame.least_energy > _WORTH_WIDENING:
-            # Across a wide band any echo bends a pulse, and a wider search is at its slowest.
-            is_wide = frame.bandwidth > _WIDE * frame.prior.input_samples
-            verdict = echoed(fits) if trusted and is_wide and fits else None
-            if verdict and verdict.label == guess and verdict.explained > _WELL_EXPLAINED:
-                return verdict
             wider = Frame(baseband, doubtful=True)
             more = fit_labels(wider, known, thorough=True)
             tried = fits + more
@@ -114,7 +100,10 @@ def weigh(
     # A flexible waveform may lead only because echoes have bent a rigid one.
     rigid = [fit for fit in fits if not radar[fit.waveform.label].freedom]
     if _surely_explained(rigid or fits, frame) < ALL_OF_IT and frame.least_energy > _WORTH_WIDENING:
-        return echoed(tried) or _decide(frame, fits, shares)
+        search = partial(fit_labels, thorough=True)
+        if echoed := through_echoes(baseband, frame, tried, search, known):
+            verdict = _decide(frame, fits + echoed, shares, _DISTORTIONS_IN_ECHOES)
+            return verdict._replace(without_echoes=_decide(frame, fits, shares))
     return _decide(frame, fits, shares)
 
 

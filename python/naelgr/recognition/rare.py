@@ -14,6 +14,7 @@ _SETTLED = 0.85  # of the energy: a usual label that explains so much stands, un
 _MOST_OF_IT = 0.8  # that a rare one must explain
 _OVER_A_SWEEP, _OVER_OTHERS = 0.015, 0.1  # and by how much more than the usual one
 _FOR_NO_ECHOES = 0.06  # or how much less, where that one needs echoes
+_FEW_HOPS = 9
 _CONFIDENCE = 0.99
 
 
@@ -28,7 +29,9 @@ def or_rare(baseband: Baseband, verdict: Verdict) -> Verdict:
         is_better = other is not plain and other.fit and other.fit.match.energy > to_beat
         return other if is_better else verdict
     is_sweep = fit is not None and isinstance(fit.waveform, Lfm)
-    is_settled = verdict.explained > _SETTLED
+    # Twelve hops in order are most of a staircase of thirteen or fourteen steps.
+    has_many_hops = fit is not None and fit.waveform.parts > _FEW_HOPS
+    is_settled = verdict.explained > _SETTLED and not has_many_hops
     if baseband.energy < _LEAST_ENERGY or verdict.period or (is_settled and not is_sweep):
         return verdict
     frame = Frame(baseband)
@@ -37,7 +40,8 @@ def or_rare(baseband: Baseband, verdict: Verdict) -> Verdict:
         fits, margin = [Stepped.along(frame, fit.waveform.sweep * stretch**2)], _OVER_A_SWEEP
     else:
         lines, rare = LinePatterns(frame), registry().rare
-        fits, margin = [each.fit(label, frame, lines) for label, each in rare.items()], _OVER_OTHERS
+        fits = [each.fit(label, frame, lines) for label, each in rare.items()]
+        margin = _OVER_A_SWEEP if has_many_hops else _OVER_OTHERS
     best = max(filter(None, fits), key=lambda each: each.match.energy, default=None)
     to_beat = fit.match.energy + margin * frame.energy if fit else 0.0
     if best is None or best.match.energy < max(to_beat, _MOST_OF_IT * frame.energy):
