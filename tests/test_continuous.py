@@ -96,6 +96,14 @@ def test_they_are_named_as_single_pulses_too(label):
     )
 
 
+@pytest.mark.parametrize("steps", [13, 14])
+@pytest.mark.parametrize("start", [0.0, 0.5])
+def test_a_short_staircase_is_no_costas_code(analyzed, steps, start):
+    u = (np.arange(COUNT) / 5000.3 + start / steps) % 1
+    samples = np.exp(1j * hops(u, np.arange(steps) - 6, 6 * steps)).astype("c8")
+    assert analyzed(stream(COUNT, (0, samples, 0.1, -10)))[0].label.parameters["steps"] == steps
+
+
 def test_a_hybrid_stays_unknown_and_has_a_period(analyzed):
     u = turns(3120.4)
     hybrid = np.exp(1j * (LAWS["Costas"](u) + np.pi * MSEQ[(u * 78).astype(int) % 13]))

@@ -15,6 +15,7 @@ FEWEST_STEPS, MOST_STEPS = 13, 256
 
 _OVERSAMPLING = 2.0
 _FEWEST_CYCLES = 0.7  # of the spacing in a step
+_A_MOVE = 0.3  # of a thirteenth of the band: two parts may well share a step
 _MOST_TURNS = 2  # against the trend, from one thirteenth of a staircase to the next
 _REPEATS, _CLEAR = 0.01, 12.0  # of the strongest line, in those beside it; and times the noise
 _A_STEP = 0.008  # of the energy, that one more must gain: shorter parts of any sweep are purer
@@ -36,8 +37,11 @@ def by_its_tones(frame: Frame) -> Staircase | None:
     if most < FEWEST_STEPS:
         return None
     start, length = frame.prior.start, frame.length
-    rises = np.diff(_tones(frame, start, FEWEST_STEPS)[1]) > 0
-    if min(rises.sum(), (~rises).sum()) > _MOST_TURNS:
+    moves = (
+        np.diff(_tones(frame, start, FEWEST_STEPS)[1]) * FEWEST_STEPS / (frame.bandwidth * length)
+    )
+    fewer, more = sorted(int((way * moves > _A_MOVE).sum()) for way in (1, -1))
+    if fewer > _MOST_TURNS or more < FEWEST_STEPS // 2:
         return None
     trials = [
         (count, start + late * length / count)
