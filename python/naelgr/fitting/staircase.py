@@ -19,6 +19,7 @@ _A_MOVE = 0.3  # of a thirteenth of the band: two parts may well share a step
 _MOST_TURNS = 2  # against the trend, from one thirteenth of a staircase to the next
 _REPEATS, _CLEAR = 0.01, 12.0  # of the strongest line, in those beside it; and times the noise
 _A_STEP = 0.008  # of the energy, that one more must gain: shorter parts of any sweep are purer
+_TRIALS = 256  # starts in a period. With few steps, a rough one would favour twice as many
 _STARTS = 12  # that are tried in a step
 
 
@@ -46,7 +47,7 @@ def by_its_tones(frame: Frame) -> Staircase | None:
     trials = [
         (count, start + late * length / count)
         for count in range(FEWEST_STEPS, most + 1)
-        for late in ((0, 0.25, 0.5, 0.75) if frame.is_periodic else (0,))
+        for late in np.arange(0, 1, min(count / _TRIALS, 0.25) if frame.is_periodic else 1).tolist()
     ]
     count, start = max(trials, key=lambda trial: _tones(frame, trial[1], trial[0])[0])
     tones = _tones(frame, start, count)[1]
