@@ -3,6 +3,7 @@
 import numpy as np
 import pmt
 import pytest
+import scipy.io.wavfile
 import scipy.signal
 from flowgraphs import Chain, run_chain, stored
 from gnuradio import blocks, naelgr
@@ -275,3 +276,12 @@ def test_a_burst_in_the_band_of_a_link_that_has_stopped_is_heard(analyzed, rng):
     placed = (20_000, qpsk(rng, 1_300_000), 0.1, 10), (1_360_000, chirp(2000, 0.05), 0.1, 0)
     _, pulses = pieces_and_pulses(analyzed(stream(1_500_000, *placed)))
     assert [(each.modulation, round(each.start, -2)) for each in pulses] == [("LFM", 1_360_000)]
+
+
+def test_a_link_in_real_audio_is_reported_above_zero(analyze, tmp_path, rng):
+    audio = (stream(240_000, (0, qpsk(rng, 240_000), 0.06, 25)).real * 300).astype("i2")
+    scipy.io.wavfile.write(file := tmp_path / "link.wav", 48_000, audio)
+    found = {
+        (r["modulation"], r["continuous"], round(r["center_frequency"], -2)) for r in analyze(file)
+    }
+    assert found == {("QPSK", True, 2900)}

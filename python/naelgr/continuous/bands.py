@@ -112,7 +112,7 @@ def _runs(levels: Floats, noise: float) -> Iterator[tuple[int, int]]:
         reach = max(high - low, _SIDE)
         sides = (max(low - reach, 0), low), (high, min(high + reach, len(levels)))
         beside = min(((sums[b] - sums[a]) / (b - a) for a, b in sides if b > a), default=noise)
-        return bool(sums[high] - sums[low] > _OVER_A_SIDE * beside * (high - low) > 0)
+        return bool(sums[high] - sums[low] > _OVER_A_SIDE * max(beside, noise) * (high - low))
 
     runs = [run for run in runs if run[1] - run[0] > _SMOOTHED and stands_out(*run)]
     yield from sorted(runs, key=lambda run: sums[run[0]] - sums[run[1]])[:_MOST_BANDS]
