@@ -13,7 +13,7 @@ _LEAST_ENERGY = 400.0  # noise densities: they have too much freedom to be prove
 _SETTLED = 0.85  # of the energy: a usual label that explains so much stands, unless it is a sweep
 _MOST_OF_IT = 0.8  # that a rare one must explain
 _OVER_A_SWEEP, _OVER_OTHERS = 0.015, 0.1  # and by how much more than the usual one
-_FOR_NO_ECHOES = 0.06  # or how much less, where that one needs echoes
+_FOR_NO_ECHOES = 0.01  # or how much less, where that one needs echoes
 _FEW_HOPS = 9
 _CONFIDENCE = 0.99
 
