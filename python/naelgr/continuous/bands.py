@@ -150,4 +150,10 @@ def _is_side_effect(band: Occupied, host: Occupied, levels: Floats) -> bool:
         for center in (band.center, 2 * host.center - band.center)
     )
     is_image = abs(band.center + host.center) < host.width / 4
-    return band.power < 0.05 * host.power and (is_image or here / _ABOVE < there < here * _ABOVE)
+    # A receiver's roll-off can hide its like, but not the stronger sidelobes further in.
+    first, last = sorted(host.center + share * (band.center - host.center) for share in (0.5, 0.8))
+    between = levels[int((first + 0.5) * len(levels)) : int((last + 0.5) * len(levels)) + 1]
+    is_far = abs(band.center - host.center) > 2 * host.width
+    is_a_tail = is_far and np.median(between) > here / _ABOVE and between.max() > here
+    is_mirrored = here / _ABOVE < there < here * _ABOVE
+    return band.power < 0.05 * host.power and bool(is_image or is_mirrored or is_a_tail)

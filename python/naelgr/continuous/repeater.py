@@ -97,7 +97,8 @@ class Repeater(Steady):
 
     def is_part_of(self, center: float, width: float, power: float) -> bool:
         """Whether it may be the pilots or the frame marks of a stronger signal in that band."""
-        is_centred = abs(self.center - center) < _CENTRED * width
+        # Its centre is known only to a line, which is coarse for a period of a symbol or so.
+        is_centred = abs(self.center - center) < _CENTRED * width + 1 / self.period
         return is_centred and self.width < 2 * width and self.power < power
 
     def follow(self, samples: Samples, offset: int) -> tuple[int, int]:
